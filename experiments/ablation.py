@@ -16,11 +16,12 @@ from absl import flags
 
 import gazejax
 from experiments.common import SMOKE, Experiment, run
-from gazejax import calibration, surprise
+from gazejax import surprise
 from gazejax.evaluation.controls import fixed_points
 from gazejax.metrics.gaze import angular_error_deg
-from gazejax.models.surprise import Surprise, load
+from gazejax.models.gaze.surprise import Surprise, load
 from gazejax.recordings import Recording
+from gazejax.training import calibration
 
 SEEDS = flags.DEFINE_integer("seeds", 20, "For the models that draw at random.")
 ENCODER = flags.DEFINE_bool("encoder", True, "Also score --features resnet18, which downloads.")

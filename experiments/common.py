@@ -18,10 +18,10 @@ from matplotlib.figure import Figure
 
 from gazejax.errors import InputError, describe
 from gazejax.files import atomic, write_text
-from gazejax.fingerprints import code_digest, fingerprint, provenance, side_digest
+from gazejax.files.tables import write_csv
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
+from gazejax.recordings.fingerprints import code_digest, fingerprint, provenance, side_digest
 from gazejax.recordings.synthetic import synthetic_recordings
-from gazejax.tables import write_csv
 
 DATA = flags.DEFINE_list("data", [], "Folders of recordings; each is one source.")
 OUT = flags.DEFINE_string("out", None, "Where results go. By default results/NAME.")

@@ -20,13 +20,13 @@ from experiments.common import SMOKE, Experiment, run
 from experiments.reference.change_points import PEERS
 from experiments.training import trained
 from gazejax.evaluation.event_tables import Segmented, event_tables
-from gazejax.events.base import Cut
-from gazejax.events.boundaries import SurpriseEvents
-from gazejax.events.curve import Weights
-from gazejax.events.features import Encoded
-from gazejax.events.registry import EventOptions, build
 from gazejax.files import atomic
-from gazejax.pipeline import gather, observe
+from gazejax.inference.pipeline import gather, observe
+from gazejax.models.events.base import Cut
+from gazejax.models.events.boundaries import SurpriseEvents
+from gazejax.models.events.curve import Weights
+from gazejax.models.events.features import Encoded
+from gazejax.models.events.registry import EventOptions, build
 from gazejax.recordings import Recording
 from gazejax.training.data import grouping
 

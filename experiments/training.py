@@ -13,8 +13,8 @@ import gazejax
 from experiments.common import SEED, SMOKE, Experiment
 from gazejax.errors import InputError
 from gazejax.evaluation.horizons import score_horizons
-from gazejax.fingerprints import fingerprint
 from gazejax.recordings import Recording
+from gazejax.recordings.fingerprints import fingerprint
 from gazejax.training import storage
 
 PRESET = flags.DEFINE_enum("preset", "tiny", ["tiny", "paper"], "The networks' size.")

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Any
 from gazejax.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
-    from gazejax.anticipation import Anticipation, anticipate
-    from gazejax.calibration import calibrate
     from gazejax.camera import Camera
     from gazejax.evaluation import Scores, evaluate
-    from gazejax.events.live import EventStream
-    from gazejax.events.result import Events
-    from gazejax.prediction import Stream, predict
+    from gazejax.evaluation.sweeps import sweep
+    from gazejax.inference.anticipation import Anticipation, anticipate
+    from gazejax.inference.event_stream import EventStream
+    from gazejax.inference.events import Events
+    from gazejax.inference.prediction import Stream, predict
+    from gazejax.inference.segmentation import segment
+    from gazejax.inference.track import Track
     from gazejax.recordings import Recording, open_recording
-    from gazejax.segmentation import segment
-    from gazejax.sweeps import sweep
-    from gazejax.track import Track
+    from gazejax.training.calibration import calibrate
     from gazejax.training.loop import train
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline
@@ -47,21 +47,21 @@ __all__ = [
 
 # Loaded on first use, so that no command waits for the libraries of another.
 _HOMES = {
-    "Anticipation": "anticipation",
+    "Anticipation": "inference.anticipation",
     "Camera": "camera",
-    "EventStream": "events.live",
-    "Events": "events.result",
+    "EventStream": "inference.event_stream",
+    "Events": "inference.events",
     "Recording": "recordings",
     "Scores": "evaluation",
-    "Stream": "prediction",
-    "Track": "track",
-    "anticipate": "anticipation",
-    "calibrate": "calibration",
+    "Stream": "inference.prediction",
+    "Track": "inference.track",
+    "anticipate": "inference.anticipation",
+    "calibrate": "training.calibration",
     "evaluate": "evaluation",
     "open_recording": "recordings",
-    "predict": "prediction",
-    "segment": "segmentation",
-    "sweep": "sweeps",
+    "predict": "inference.prediction",
+    "segment": "inference.segmentation",
+    "sweep": "evaluation.sweeps",
     "train": "training.loop",
     "write_overlay": "viz.overlay",
     "write_timeline": "viz.timeline",

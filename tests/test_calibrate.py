@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import gazejax
-from gazejax import calibration, surprise
+from gazejax import surprise
 from gazejax.recordings import open_recordings
+from gazejax.training import calibration
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 import gazejax
 from gazejax.evaluation.motion_statistics import motion_statistics
 from gazejax.metrics.gaze import angular_error_deg
-from gazejax.models import constants_file
+from gazejax.models.gaze import constants_file
 from gazejax.recordings import open_recordings
 from gazejax.video import open_video
 from gazejax.video.container import VideoFile

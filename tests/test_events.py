@@ -4,8 +4,8 @@ import pytest
 from scipy import ndimage
 
 import gazejax
-from gazejax.events import paper
 from gazejax.metrics.segments import boundary_f1, run_starts
+from gazejax.models.events import paper
 from gazejax.video import open_video, synthetic
 from gazejax.video.container import VideoFile
 from tests.helpers import encode, pixels_of

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import gazejax
-from gazejax.events.boundaries import SurpriseEvents
 from gazejax.metrics.gaze import angular_error_deg
+from gazejax.models.events.boundaries import SurpriseEvents
 from gazejax.recordings import ReadOptions, open_recordings
 from tests.helpers import pixels_of
 

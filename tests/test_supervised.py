@@ -9,7 +9,7 @@ from PIL import Image
 
 import gazejax
 from gazejax.evaluation.recognition import recognise
-from gazejax.pipeline import gather, observe
+from gazejax.inference.pipeline import gather, observe
 from gazejax.recordings import open_recordings
 from gazejax.recordings.synthetic import synthetic_recordings
 from gazejax.training import storage

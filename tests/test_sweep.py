@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 import gazejax
-from gazejax.fingerprints import fingerprint, side_digest
+from gazejax.evaluation.sweeps import kernel, read_results
 from gazejax.recordings import open_recordings
-from gazejax.sweeps import kernel, read_results
+from gazejax.recordings.fingerprints import fingerprint, side_digest
 from gazejax.video import synthetic
 from tests.helpers import write_recording
 

@@ -19,8 +19,8 @@ import pandas as pd
 import gazejax
 from experiments.benchmarks.timing import FPS, footage, make_video, race, run_python
 from experiments.common import SMOKE, Experiment, run
+from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.networks import resnet
-from gazejax.track import gaze_columns, write_columns
 
 ALL = ("5 s", "30 min", "200 clips")
 # {in} is the input, {out} a new place and {run} the first training run.

@@ -6,8 +6,8 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from gazejax.events.base import Cut
 from gazejax.metrics.segments import run_starts
+from gazejax.models.events.base import Cut
 from gazejax.recordings import Recording
 from gazejax.video import Reduction
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gazejax.cli.flags import add_video_flags
-from gazejax.outputs import ANTICIPATION, PICTURE
+from gazejax.files.outputs import ANTICIPATION, PICTURE
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -16,8 +16,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from gazejax.anticipation import anticipate
     from gazejax.cli.batch import Outputs, run_batch
+    from gazejax.inference.anticipation import anticipate
     from gazejax.models.future import MODELS
     from gazejax.training import storage
     from gazejax.video import Video

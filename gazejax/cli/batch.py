@@ -7,7 +7,7 @@ from pathlib import Path
 from gazejax.cli.messages import say
 from gazejax.errors import InputError, describe
 from gazejax.files import check_outputs
-from gazejax.outputs import OVERLAY, Kind, output_names, output_path, spare
+from gazejax.files.outputs import OVERLAY, Kind, output_names, output_path, spare
 from gazejax.video import Video, find_videos, open_video
 
 Outputs = dict[str, Path]

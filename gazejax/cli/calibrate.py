@@ -17,7 +17,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from gazejax.calibration import calibrate
+    from gazejax.training.calibration import calibrate
 
     if flags.out.suffix.lower() != ".json":
         raise InputError(f"--out {flags.out}: must be a .json file")

@@ -8,7 +8,7 @@ from gazejax.cli.flags import add_reading_flags, reading_options
 from gazejax.cli.messages import say
 from gazejax.errors import InputError
 from gazejax.files import check_outputs
-from gazejax.outputs import CONVERTED, output_path, spare
+from gazejax.files.outputs import CONVERTED, output_path, spare
 
 
 def add_flags(parser: ArgumentParser) -> None:

@@ -13,9 +13,9 @@ def run(flags: Namespace) -> int:
     import numpy as np
 
     from gazejax.camera import Camera
+    from gazejax.inference.segmentation import segment
+    from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.metrics.gaze import angular_error_deg
-    from gazejax.segmentation import segment
-    from gazejax.track import HEAT_MAP_SIZE
     from gazejax.video import synthetic
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline

@@ -56,7 +56,7 @@ def run(flags: Namespace) -> int:
 
 def _recognition(flags: Namespace) -> int:
     from gazejax.evaluation.recognition import recognise
-    from gazejax.tables import write_csv
+    from gazejax.files.tables import write_csv
 
     print(result := recognise(flags.recordings, flags.checkpoint, reading_options(flags)))
     if flags.out:
@@ -66,9 +66,9 @@ def _recognition(flags: Namespace) -> int:
 
 def _horizons(flags: Namespace) -> int:
     from gazejax.evaluation.horizons import horizon_summary, score_horizons
+    from gazejax.files.tables import write_csv
     from gazejax.models.future import MODELS
     from gazejax.recordings import open_recordings
-    from gazejax.tables import write_csv
     from gazejax.training import storage
 
     trained = storage.load(flags.checkpoint, [flags.model] if flags.model in MODELS else MODELS)

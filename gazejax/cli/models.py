@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gazejax.events.registry import SEGMENTERS
+from gazejax.models.events.registry import SEGMENTERS
 from gazejax.models.registry import MODELS
 
 

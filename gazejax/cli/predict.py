@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from gazejax.cli.flags import add_model_flags, add_video_flags, model_options
+from gazejax.files.outputs import GAZE, OVERLAY
 from gazejax.models import registry
-from gazejax.outputs import GAZE, OVERLAY
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from gazejax.cli.batch import Outputs, run_batch
-    from gazejax.prediction import predict
-    from gazejax.track import HEAT_MAP_SIZE
+    from gazejax.inference.prediction import predict
+    from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.video import Video
 
     model = registry.build(flags.model, model_options(flags))

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gazejax.cli.flags import add_video_flags
 from gazejax.errors import InputError
-from gazejax.events import registry
-from gazejax.outputs import CHAPTERS, ELAN, EVENTS, GAZE, OVERLAY, PICTURE
+from gazejax.files.outputs import CHAPTERS, ELAN, EVENTS, GAZE, OVERLAY, PICTURE
+from gazejax.models.events import registry
 
 _OUTPUTS = {
     "out": EVENTS,
@@ -47,8 +47,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     from gazejax.cli.batch import Outputs, run_batch
-    from gazejax.segmentation import segment
-    from gazejax.track import HEAT_MAP_SIZE
+    from gazejax.inference.segmentation import segment
+    from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.video import Video
 
     options = registry.EventOptions(

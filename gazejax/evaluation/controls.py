@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from gazejax.models.constant import Constant
+from gazejax.models.gaze.constant import Constant
 from gazejax.recordings import Recording
 
 _BINS = 48

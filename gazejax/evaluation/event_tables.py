@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gazejax.evaluation.summary import Resampling
-from gazejax.events.base import Cut
-from gazejax.events.labels import group
 from gazejax.metrics import segments
+from gazejax.models.events.base import Cut
+from gazejax.models.events.labels import group
 from gazejax.recordings.actions import BACKGROUND
 
 

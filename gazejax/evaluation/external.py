@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from gazejax.errors import InputError
-from gazejax.outputs import output_names
+from gazejax.files.outputs import output_names
 from gazejax.recordings import Recording
 from gazejax.recordings.align import align
-from gazejax.recordings.plain import read_gaze_csv
+from gazejax.recordings.readers.plain import read_gaze_csv
 
 
 def prediction_files(path: Path, recordings: Sequence[Recording]) -> dict[str, Path]:

@@ -7,10 +7,10 @@ import jax
 import numpy as np
 import pandas as pd
 
-from gazejax.anticipation import look_ahead
 from gazejax.errors import InputError
 from gazejax.evaluation import controls
 from gazejax.evaluation.protocols import protocol_named, score_frames
+from gazejax.inference.anticipation import look_ahead
 from gazejax.networks.dfg import HORIZONS
 from gazejax.recordings import Recording
 from gazejax.times import nearest

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gazejax.errors import InputError, refuse_unused
-from gazejax.events.base import Segmenter
-from gazejax.events.registry import SEGMENTERS, EventOptions
 from gazejax.models import registry
 from gazejax.models.base import GazeModel
+from gazejax.models.events.base import Segmenter
+from gazejax.models.events.registry import SEGMENTERS, EventOptions
 
 Models = str | Sequence[str] | Mapping[str, Any]
 _CONTROLS = ("center", "fixed-point", "even-cuts")

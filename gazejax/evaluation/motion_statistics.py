@@ -7,8 +7,8 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 
+from gazejax.inference.pipeline import gather, observe
 from gazejax.models.base import Frames, Setting
-from gazejax.pipeline import gather, observe
 from gazejax.recordings import Recording
 from gazejax.video import Reduction
 from gazejax.vision import colour, motion

@@ -7,10 +7,10 @@ import numpy as np
 
 from gazejax.evaluation.event_tables import Segmented
 from gazejax.evaluation.tally import Tally
-from gazejax.events.base import Segmenter
-from gazejax.events.even import EvenCuts
+from gazejax.inference.pipeline import Pictures, Runner, Seen, gather, observe
 from gazejax.models.base import Gaze, GazeModel, Observer, Setting
-from gazejax.pipeline import Pictures, Runner, Seen, gather, observe
+from gazejax.models.events.base import Segmenter
+from gazejax.models.events.even import EvenCuts
 from gazejax.recordings import Recording
 from gazejax.times import nearest
 from gazejax.video import Reduction

@@ -11,7 +11,7 @@ from jax import Array
 from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.metrics import gaze, maps
-from gazejax.models.constant import Constant
+from gazejax.models.gaze.constant import Constant
 from gazejax.recordings import Recording
 from gazejax.vision import filters
 

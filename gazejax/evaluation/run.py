@@ -13,8 +13,8 @@ from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.scores import Scores, output_files
 from gazejax.evaluation.tally import Moment, Tally, worst_apart
 from gazejax.files import PathLike, check_outputs
+from gazejax.files.progress import progress_bar
 from gazejax.models import registry
-from gazejax.progress import progress_bar
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 

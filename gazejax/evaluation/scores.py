@@ -11,7 +11,7 @@ from gazejax import __version__
 from gazejax.evaluation.protocols import Protocol
 from gazejax.evaluation.tally import Moment, Tally
 from gazejax.files import PathLike, check_outputs, write_text
-from gazejax.tables import write_csv
+from gazejax.files.tables import write_csv
 
 FORMAT_VERSION = 1
 _TABLES = {

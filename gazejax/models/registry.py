@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 
 def _surprise(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.surprise import load
+    from gazejax.models.gaze.surprise import load
 
     return load(name, options.params, options.features)
 
@@ -43,20 +43,20 @@ def _future(name: str, options: Options) -> "GazeModel":
 
 
 def _saliency(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.saliency import Saliency
+    from gazejax.models.gaze.saliency import Saliency
 
     return Saliency(import_module(f"gazejax.saliency.{name.replace('-', '_')}"))
 
 
 def _supervised(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.supervised import Supervised
+    from gazejax.models.gaze.supervised import Supervised
     from gazejax.training import storage
 
     return Supervised(storage.load(options.checkpoint, [name]))
 
 
 def _center(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.constant import Constant
+    from gazejax.models.gaze.constant import Constant
 
     return Constant()
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazejax.errors import InputError
-from gazejax.recordings.table import Table, read_lines
+from gazejax.files.delimited import Table, read_lines
 
 BACKGROUND = "background"
 ACTION_LINE = re.compile(r"<([^<>]+)>\s*<([^<>]*)>\s*\(\s*(\d+)\s*-\s*(\d+)\s*\)")

@@ -10,8 +10,8 @@ import numpy as np
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import InputError
 from gazejax.files import PathLike, check_outputs
+from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.recordings.align import Samples, align
-from gazejax.track import gaze_columns, write_columns
 from gazejax.video import Video, open_video
 from gazejax.video.joined import Joined
 

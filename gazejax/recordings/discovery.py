@@ -12,8 +12,10 @@ from typing import NamedTuple, Self
 
 from gazejax.errors import InputError, InputWarning, describe
 from gazejax.files import PathLike
-from gazejax.progress import progress_bar
-from gazejax.recordings import (
+from gazejax.files.progress import progress_bar
+from gazejax.recordings.base import Entry, ReadOptions, Recording, Truth
+from gazejax.recordings.index import Index
+from gazejax.recordings.readers import (
     ego4d,
     egtea,
     gtea,
@@ -26,8 +28,6 @@ from gazejax.recordings import (
     stills,
     tobii,
 )
-from gazejax.recordings.base import Entry, ReadOptions, Recording, Truth
-from gazejax.recordings.index import Index
 from gazejax.video import is_video
 
 # A data set comes before the tracker that recorded it, which would also take its files.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gazejax.files import natural_order
-from gazejax.outputs import ELAN, is_prediction
+from gazejax.files.outputs import ELAN, is_prediction
 from gazejax.video import is_video
 from gazejax.video.container import is_own_video
 from gazejax.video.sources import IMAGE_SUFFIXES

@@ -12,9 +12,9 @@ import numpy as np
 
 from gazejax.errors import InputError
 from gazejax.files import read_json
+from gazejax.files.progress import progress_bar
+from gazejax.inference.pipeline import observe
 from gazejax.models.base import Observer
-from gazejax.pipeline import observe
-from gazejax.progress import progress_bar
 from gazejax.recordings import Recording, Truth
 from gazejax.times import nearest
 from gazejax.training.recipe import Batch

@@ -12,11 +12,11 @@ from flax import nnx
 
 from gazejax.errors import InputError
 from gazejax.files import PathLike
-from gazejax.fingerprints import fingerprint, side_digest
-from gazejax.progress import progress_bar
+from gazejax.files.progress import progress_bar
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
 from gazejax.recordings.actions import BACKGROUND
 from gazejax.recordings.discovery import Paths
+from gazejax.recordings.fingerprints import fingerprint, side_digest
 from gazejax.training import steps, storage
 from gazejax.training.config import Config
 from gazejax.training.data import Examples, frequent_classes, hold_out

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from gazejax.models.surprise import Energies, Surprise
-from gazejax.pipeline import Pictures, gather, observe
-from gazejax.prediction import camera_of
+from gazejax.inference.pipeline import Pictures, gather, observe
+from gazejax.inference.prediction import camera_of
+from gazejax.models.gaze.surprise import Energies, Surprise
 from gazejax.surprise import Params
 from gazejax.times import nearest
 from gazejax.video import Reduction, Source, open_video

@@ -8,10 +8,10 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from gazejax.errors import DamagedVideo
-from gazejax.events.result import Events
 from gazejax.files import PathLike, check_outputs
-from gazejax.progress import progress_bar
-from gazejax.track import Track
+from gazejax.files.progress import progress_bar
+from gazejax.inference.events import Events
+from gazejax.inference.track import Track
 from gazejax.video import Source, Video, open_video
 from gazejax.video.encode import write_video
 

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gazejax.errors import DamagedVideo
-from gazejax.events.result import Events
 from gazejax.files import PathLike, atomic, check_outputs
+from gazejax.inference.events import Events
 from gazejax.video import Reduction, Source, Video, open_video
 from gazejax.viz.overlay import event_colour
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from gazejax.files import atomic
-from gazejax.tables import write_csv
+from gazejax.files.tables import write_csv
 from gazejax.viz.future import future_figure
 
 if TYPE_CHECKING:

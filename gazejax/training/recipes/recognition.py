@@ -13,11 +13,11 @@ from jax import Array
 
 from gazejax.errors import InputError
 from gazejax.files import PathLike
+from gazejax.inference.prediction import predict
 from gazejax.models import registry
 from gazejax.models.base import Frames, Setting
 from gazejax.models.future import in_batches
 from gazejax.networks.c3d import C3D, CLIP_FRAMES
-from gazejax.prediction import predict
 from gazejax.recordings import Recording
 from gazejax.times import nearest
 from gazejax.training import storage

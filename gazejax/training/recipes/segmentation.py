@@ -5,7 +5,7 @@ from typing import Any
 import optax
 from jax import Array
 
-from gazejax.events.features import feature_source
+from gazejax.models.events.features import feature_source
 from gazejax.networks import temporal
 from gazejax.training.config import Config
 from gazejax.training.recipe import Batch, Recipe, Stage, minimise

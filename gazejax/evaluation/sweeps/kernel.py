@@ -1,0 +1,128 @@
+"""All of one recording's runs from one decoding: energies once, acceptors for every seed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import numpy as np
+
+from gazejax.camera import Camera
+from gazejax.evaluation.sweeps.grid import Variant
+from gazejax.inference.pipeline import Seen, observe, one_behind
+from gazejax.metrics.gaze import angular_error_deg
+from gazejax.models import registry
+from gazejax.models.base import Frames, Observer, Setting
+from gazejax.models.gaze.surprise import Energies, key_of
+from gazejax.recordings import Recording
+from gazejax.surprise import REDUCTION, Params
+from gazejax.surprise.observer import Attention, at_rest, attend
+from gazejax.surprise.perception import Percept
+from gazejax.times import nearest
+from gazejax.video.chunks import CHUNK_FRAMES
+
+_LANES = 16
+"""Seeds run this many at once, so that a seed's result cannot depend on how many there are."""
+_BOND_CONSTANTS = ("bond_scale", "bond_cap", "decay")
+
+
+Scored = tuple[int, list[float]]
+"""The frames scored, and each seed's error. Plain types, as Dask strips a named tuple's class."""
+
+
+def draws(variant: Variant) -> bool:
+    return variant.params is not None and variant.params.config.choice != "expected"
+
+
+def score(
+    recording: Recording, seeds: Mapping[Variant, Sequence[int]], options: registry.Options
+) -> list[Scored]:
+    """The mean angular error of each variant in turn, for each of its seeds."""
+    swept = {variant: wanted for variant, wanted in seeds.items() if variant.params}
+    others = [variant for variant in seeds if variant not in swept]
+    observers: list[Observer] = [registry.build_among(v.model, options) for v in others]
+    camera, order = recording.camera, [*swept, *others]
+
+    def started() -> Iterator[Seen]:
+        assert recording.video
+        for seen in observe(recording.video, [_Scanpaths(swept), *observers], camera):
+            true_xy = recording.gaze_xy[nearest(recording.time_s, seen.times_s), None]
+            points = [*seen.outputs[0], *([gaze.xy[:, None]] for gaze in seen.outputs[1:])]
+            errors = jax.tree.map(partial(_errors, true_xy, camera), points)
+            yield seen._replace(outputs=[np.isfinite(true_xy[:, 0, 0]), *errors])
+
+    totals, frames = dict.fromkeys(seeds, np.zeros(1)), 0
+    for _, _, (known, *errors) in one_behind(started()):
+        for variant, blocks in zip(order, errors, strict=True):
+            sums = [block[known].sum(axis=0, dtype=float) for block in blocks]
+            totals[variant] = totals[variant] + np.concatenate(sums)
+        frames += int(known.sum())
+    return [(frames, (totals[v] / max(frames, 1))[: len(seeds[v])].tolist()) for v in seeds]
+
+
+def _errors(true_xy: np.ndarray, camera: Camera, xy: np.ndarray) -> jax.Array:
+    """(frames, seeds), padded to one length so that it compiles once."""
+    points, truth = (np.resize(rows, (CHUNK_FRAMES, *rows.shape[1:])) for rows in (xy, true_xy))
+    return angular_error_deg(points, truth, camera.extent)
+
+
+class _Scanpaths:
+    """An observer that gives blocks of (frames, seeds, 2) for each variant."""
+
+    reduction = REDUCTION
+
+    def __init__(self, seeds: Mapping[Variant, Sequence[int]]) -> None:
+        self._runs = []
+        for variant, wanted in seeds.items():
+            assert variant.params
+            lanes = _LANES if draws(variant) else 1
+            blocks = np.resize(np.array(wanted, np.uint32), (-(-len(wanted) // lanes), lanes))
+            self._runs.append((_energies_of(variant.params), variant.params, blocks))
+
+    def init(self, setting: Setting) -> Any:
+        def lanes(params: Params, count: int) -> Attention:
+            attention = at_rest(params.config, setting.camera.extent)
+            return jax.tree.map(
+                lambda leaf: np.repeat(np.asarray(leaf)[None], count, axis=0), attention
+            )
+
+        memories = {energies: energies.init(setting) for energies, _, _ in self._runs}
+        attentions = [
+            [lanes(params, blocks.shape[1])] * len(blocks) for _, params, blocks in self._runs
+        ]
+        return np.uint32(setting.video_id), memories, attentions
+
+    def run(self, state: Any, frames: Frames) -> tuple[Any, list[Any]]:
+        video_id, memories, attentions = state
+        percepts, points = {}, []
+        for energies in memories:
+            memories[energies], percepts[energies] = energies.run(memories[energies], frames)
+        for (energies, params, blocks), carried in zip(self._runs, attentions, strict=True):
+            results = [
+                _attend(seeds, video_id, a, percepts[energies], params)
+                for seeds, a in zip(blocks, carried, strict=True)
+            ]
+            carried[:] = [attention for attention, _ in results]
+            points.append([xy for _, xy in results])
+        return state, points
+
+
+def _energies_of(params: Params) -> Energies:
+    """Equal for all variants whose energies are."""
+    return Energies(
+        Params(params.config, **{name: getattr(params, name) for name in _BOND_CONSTANTS})
+    )
+
+
+@jax.jit
+def _attend(
+    seeds: jax.Array, video_id: jax.Array, attentions: Attention, percepts: Percept, params: Params
+) -> tuple[Attention, jax.Array]:
+    def scanpath(seed: jax.Array, attention: Attention) -> tuple[Attention, jax.Array]:
+        def step(attention: Attention, percept: Percept) -> tuple[Attention, jax.Array]:
+            attention, info = attend(key_of(seed, video_id), attention, percept, params)
+            return attention, info.gaze_xy
+
+        return jax.lax.scan(step, attention, percepts)
+
+    return jax.vmap(scanpath, out_axes=(0, 1))(seeds, attentions)

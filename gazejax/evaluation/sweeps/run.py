@@ -1,0 +1,176 @@
+"""Running a sweep: one task for each recording, which does only what is not yet stored."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gazejax.errors import InputError
+from gazejax.evaluation.sweeps import kernel
+from gazejax.evaluation.sweeps.grid import Grid, Variant, variants
+from gazejax.files import PathLike, check_outputs, read_json, write_text
+from gazejax.files.progress import progress_bar
+from gazejax.files.tables import write_csv
+from gazejax.models import registry
+from gazejax.recordings import ReadOptions, Recording, open_recordings
+from gazejax.recordings.discovery import Paths
+from gazejax.recordings.fingerprints import code_digest, fingerprint, provenance, side_digest
+
+FORMAT_VERSION = 1
+MAX_SEEDS = 10_000
+_COLUMNS = ["model", "parameters", "recording", "seed", "frames_scored", "error_deg"]
+
+
+def sweep(
+    data: Paths,
+    models: Sequence[str],
+    out: PathLike,
+    *,
+    seeds: int = 1,
+    grid: Grid | None = None,
+    scheduler: str | None = None,
+    checkpoint: PathLike | None = None,
+    reading: ReadOptions = ReadOptions(),
+    progress: bool = False,
+) -> pd.DataFrame:
+    """Scores every model, grid point and seed on every recording, into `out/results.csv`.
+
+    Args:
+        data: recordings with video and gaze.
+        models: gaze models by name.
+        out: a folder. A rerun there computes only what is missing.
+        seeds: how many, from 0. Each gives what `evaluate` gives with that seed.
+        grid: values for constants of `gazejax.surprise.Params`.
+        scheduler: a Dask scheduler's address. Its workers must see the videos at the same paths.
+        checkpoint: for a trained model.
+        reading: the split, and other options of the readers.
+        progress: shows a bar on a terminal.
+    """
+    if not (1 <= seeds <= MAX_SEEDS and models):
+        raise InputError(f"a sweep needs a model, and from 1 to {MAX_SEEDS} seeds")
+    out, options = Path(out), registry.Options(checkpoint and Path(checkpoint).resolve())
+    wanted = variants(models, grid or {})
+    registry.check_options(list(models), options)
+    for model in models:  # So that a missing checkpoint stops the sweep before any work.
+        registry.build_among(model, options)
+    recordings = open_recordings(data, reading).whole().having("gaze")
+    check_outputs([out / "results.csv"], [path for each in recordings for path in each.files])
+
+    prints = {recording.name: fingerprint(recording) for recording in recordings}
+    weights = side_digest(checkpoint)
+    identity = [code_digest(), *map(version, ("jax", "av")), weights]
+    stores = {
+        name: _Store(out / "store" / f"{_digest([data, *identity])}.json")
+        for name, data in prints.items()
+    }
+    tasks = [
+        (each, missing)
+        for each in recordings
+        if (missing := stores[each.name].missing(wanted, seeds))
+    ]
+    with progress_bar("sweep", len(tasks), " recordings", progress) as advance:
+        for index, scores in _results(tasks, options, scheduler):
+            recording, missing = tasks[index]
+            stores[recording.name].add(missing, scores)
+            advance(1)
+
+    rows = [
+        (variant.model, variant.label, name, seed, *stores[name].get(variant, seed))
+        for variant in sorted(wanted)
+        for name in sorted(stores)
+        for seed in range(seeds)
+    ]
+    write_csv(out / "results.csv", pd.DataFrame(rows, columns=_COLUMNS))
+    settings = {
+        "models": list(models),
+        "seeds": seeds,
+        "grid": {k: list(map(float, v)) for k, v in (grid or {}).items()},
+    }
+    about = {
+        "format_version": FORMAT_VERSION,
+        "protocol": "gazejax",
+        **settings,
+        "weights": weights,
+        "data": prints,
+    }
+    write_text(out / "sweep.json", json.dumps(about | provenance(), indent=1) + "\n")
+    return read_results(out)
+
+
+def read_results(out: PathLike) -> pd.DataFrame:
+    """The table of a finished sweep."""
+    if read_json(Path(out, "sweep.json")).get("format_version") != FORMAT_VERSION:
+        raise InputError(f"{out}: its format_version is not {FORMAT_VERSION}; update gazejax")
+    names = dict.fromkeys(_COLUMNS[:3], str)
+    return pd.read_csv(Path(out, "results.csv"), dtype=names, keep_default_na=False)
+
+
+Missing = dict[Variant, list[int]]
+
+
+class _Store:
+    """One recording's results, in a file that is named for everything else they depend on."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._results: dict[str, dict[str, list]] = read_json(path) if path.exists() else {}
+
+    def missing(self, wanted: Sequence[Variant], seeds: int) -> Missing:
+        lacking = {
+            variant: [
+                s
+                for s in range(seeds if kernel.draws(variant) else 1)
+                if str(s) not in self._of(variant)
+            ]
+            for variant in wanted
+        }
+        return {variant: some for variant, some in lacking.items() if some}
+
+    def add(self, seeds: Missing, scores: list[kernel.Scored]) -> None:
+        for variant, (frames, errors_deg) in zip(seeds, scores, strict=True):
+            self._of(variant).update(
+                {str(s): [frames, e] for s, e in zip(seeds[variant], errors_deg, strict=True)}
+            )
+        write_text(self._path, json.dumps(self._results))
+
+    def get(self, variant: Variant, seed: int) -> list:
+        return self._of(variant)[str(seed if kernel.draws(variant) else 0)]
+
+    def _of(self, variant: Variant) -> dict[str, list]:
+        return self._results.setdefault(f"{variant.model} {variant.label}", {})
+
+
+def _results(
+    tasks: list[tuple[Recording, Missing]], options: registry.Options, scheduler: str | None
+) -> Iterator[tuple[int, list[kernel.Scored]]]:
+    """Each task's number and result, as it finishes."""
+    jobs = [partial(kernel.score, recording, missing, options) for recording, missing in tasks]
+    if not (scheduler and jobs):
+        yield from enumerate(job() for job in jobs)
+        return
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask: install gazejax[cluster]") from error
+    with Client(scheduler, set_as_default=False) as client:
+        futures = {
+            client.submit(_on_worker, job, code_digest(), pure=False): index
+            for index, job in enumerate(jobs)
+        }
+        for future in as_completed(futures, loop=client.loop):
+            yield futures[future], future.result()
+
+
+def _on_worker(job: Any, code: str) -> Any:
+    if code_digest() != code:
+        raise InputError("a worker runs other gazejax code than this sweep; install the same")
+    return job()
+
+
+def _digest(parts: list) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,1 @@
+"""Running models over video, and the results that come of it."""

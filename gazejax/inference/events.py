@@ -1,0 +1,73 @@
+"""A video's events, and their forms as files."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from html import escape
+
+import numpy as np
+
+from gazejax.files import PathLike, write_text
+from gazejax.files.tables import write_rows
+from gazejax.inference.track import Track
+
+
+@dataclass(frozen=True, eq=False)
+class Events:
+    """Half-open intervals that tile the video, with a row per event."""
+
+    start_frame: np.ndarray
+    end_frame: np.ndarray
+    start_s: np.ndarray
+    end_s: np.ndarray
+    label: np.ndarray
+    """Like events share a number. A trained model gives the names of actions."""
+    time_s: np.ndarray = field(repr=False)
+    """A value per frame, as is `surprise`."""
+    surprise: np.ndarray = field(repr=False)
+    gaze: Track | None = field(default=None, repr=False)
+    """From the same pass, if it was asked for."""
+    damage: str | None = None
+    """Where the video broke, if it did."""
+
+    def __len__(self) -> int:
+        return len(self.start_frame)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        """Each event's label as a number from 0."""
+        return np.unique(self.label, return_inverse=True)[1]
+
+    def title(self, index: int) -> str:
+        label = self.label[index]
+        return f"Event {index + 1} ({label if isinstance(label, str) else f'group {label}'})"
+
+    def to_csv(self, path: PathLike) -> None:
+        """Writes an events CSV."""
+        columns = {
+            "start_frame": self.start_frame,
+            "end_frame": self.end_frame,
+            "start_s": map("{:.6f}".format, self.start_s),
+            "end_s": map("{:.6f}".format, self.end_s),
+            "label": self.label,
+            "surprise": map("{:.4g}".format, self.surprise[self.start_frame - self.start_frame[0]]),
+        }
+        write_rows(path, [columns, *zip(*columns.values(), strict=True)])
+
+    def to_vtt(self, path: PathLike) -> None:
+        """Writes WebVTT chapters, for a <track kind="chapters"> or a player."""
+        cues = [
+            f"{index + 1}\n{_clock(start_s)} --> {_clock(end_s)}\n"
+            f"{escape(self.title(index), quote=False)}\n"
+            for index, (start_s, end_s) in enumerate(zip(self.start_s, self.end_s, strict=True))
+        ]
+        write_text(path, "\n".join(["WEBVTT\n", *cues]))
+
+    def to_elan(self, path: PathLike) -> None:
+        """Writes tier, begin, end and annotation, for ELAN's import of tab-delimited text."""
+        rows = zip(self.start_s, self.end_s, self.label, strict=True)
+        write_rows(path, [("events", _clock(a), _clock(b), label) for a, b, label in rows], "\t")
+
+
+def _clock(time_s: float) -> str:
+    minutes, milliseconds = divmod(round(time_s * 1000), 60_000)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"

@@ -1,0 +1,129 @@
+"""Gaze from a whole video, or from one frame at a time."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gazejax.camera import DEFAULT_FOV_DEG, Camera, stored_fov_deg
+from gazejax.errors import warn_of_damage
+from gazejax.files import PathLike
+from gazejax.inference.pipeline import Live, Seen, gather, observe
+from gazejax.inference.track import Track
+from gazejax.models import registry
+from gazejax.models.base import Gaze, GazeModel
+from gazejax.video import Source, Video, open_video
+from gazejax.vision.filters import area_matrix
+
+
+def predict(
+    source: Source,
+    model: str | GazeModel = registry.DEFAULT_MODEL,
+    *,
+    seed: int = 0,
+    fps: float | None = None,
+    fov_deg: float | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    map_size: int | None = None,
+    checkpoint: PathLike | None = None,
+    params: PathLike | None = None,
+    features: str | None = None,
+    progress: bool = False,
+) -> Track:
+    """Predicts where the wearer looks in every frame.
+
+    A video that breaks gives the frames that decoded, a warning, and `Track.damage`.
+
+    Args:
+        source: a video file, a folder of numbered pictures, or uint8 (time, height, width, 3).
+        model: a name from `gazejax models`.
+        seed: for the models that draw at random.
+        fps: the frame rate of an array or a folder.
+        fov_deg: the horizontal field of view. By default `fov_deg` in the JSON file of the
+            video's name, or else 80.
+        start_s: where to begin. Frame numbers and times stay those of the whole video.
+        end_s: where to stop.
+        map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
+        checkpoint: a training workdir or exported weights, for the trained models.
+        params: constants from `gazejax calibrate`.
+        features: "resnet18" fills the surprise model's generators from that encoder.
+        progress: shows a bar on a terminal.
+    """
+    built = registry.build(model, registry.Options(checkpoint, params, features))
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    camera = camera_of(video, fov_deg)
+    passing = observe(video, [built], camera, seed, progress)
+    seen, damage = gather(keep_maps(part, map_size) for part in passing)
+    warn_of_damage(damage, len(seen.numbers))
+    return as_track(seen, camera, damage)
+
+
+def camera_of(video: Video, fov_deg: float | None) -> Camera:
+    """The video's camera, with the field of view that was given, stored beside it or assumed."""
+    if fov_deg is None and video.files:
+        place = Path(video.name)
+        stem = place.name if place.is_dir() else place.stem
+        fov_deg = stored_fov_deg(place.parent / f"{stem}.json")
+    return Camera(video.width_px, video.height_px, DEFAULT_FOV_DEG if fov_deg is None else fov_deg)
+
+
+def keep_maps(seen: Seen, size: int | None) -> Seen:
+    """Shrinks the first observer's maps, or drops them: they would outweigh everything else."""
+    gaze, maps = seen.outputs[0], None
+    if size:
+        rows, columns = (area_matrix(old, size) * old / size for old in gaze.map.shape[1:])
+        maps = (rows @ gaze.map @ columns.T).astype(np.float16)
+    return seen._replace(outputs=[gaze._replace(map=maps), *seen.outputs[1:]])
+
+
+def as_track(seen: Seen, camera: Camera, damage: str | None = None) -> Track:
+    """The first observer's gaze, in pixels."""
+    gaze: Gaze = seen.outputs[0]
+    confidence, surprise = (
+        np.full(len(seen.numbers), np.nan) if column is None else column
+        for column in (gaze.confidence, gaze.surprise)
+    )
+    xy_px = gaze.xy * camera.size_px
+    return Track(seen.numbers, seen.times_s, xy_px, confidence, surprise, gaze.map, damage)
+
+
+class Point(NamedTuple):
+    """Gaze in one frame."""
+
+    x_px: float
+    y_px: float
+    confidence: float
+
+
+class Stream:
+    """Live prediction, at a fixed cost per frame.
+
+        stream = gazejax.Stream(fps=30, fov_deg=70)
+        for picture in camera:
+            x_px, y_px, confidence = stream.push(picture)
+
+    The first push compiles the model. The arguments are those of `predict`.
+    """
+
+    def __init__(
+        self,
+        model: str | GazeModel = registry.DEFAULT_MODEL,
+        *,
+        fps: float = 30.0,
+        fov_deg: float = DEFAULT_FOV_DEG,
+        seed: int = 0,
+        checkpoint: PathLike | None = None,
+        params: PathLike | None = None,
+        features: str | None = None,
+    ) -> None:
+        built = registry.build(model, registry.Options(checkpoint, params, features))
+        self._live = Live(built, fps, fov_deg, seed)
+
+    def push(self, picture: np.ndarray, time_s: float | None = None) -> Point:
+        """Takes the next uint8 (height, width, 3) picture, by default 1/fps after the last."""
+        gaze = self._live.push(picture, time_s).outputs[0]
+        (x, y), (height, width) = gaze.xy[0].tolist(), np.shape(picture)[:2]
+        return Point(
+            x * width, y * height, np.nan if gaze.confidence is None else gaze.confidence.item()
+        )

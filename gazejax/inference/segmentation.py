@@ -1,0 +1,74 @@
+"""Events from a whole video."""
+
+import numpy as np
+
+from gazejax.errors import InputError, warn_of_damage
+from gazejax.files import PathLike
+from gazejax.inference.events import Events
+from gazejax.inference.pipeline import gather, observe
+from gazejax.inference.prediction import as_track, camera_of, keep_maps
+from gazejax.models import registry as gaze_registry
+from gazejax.models.base import GazeModel
+from gazejax.models.events import labels, registry
+from gazejax.models.events.base import Segmenter
+from gazejax.video import Source, open_video
+
+
+def segment(
+    source: Source,
+    model: str | Segmenter = "surprise",
+    *,
+    coarseness: float | None = None,
+    count: int | None = None,
+    streaming: bool = False,
+    groups: int | None = None,
+    features: PathLike | None = None,
+    checkpoint: PathLike | None = None,
+    gaze: str | GazeModel | None = None,
+    map_size: int | None = None,
+    fps: float | None = None,
+    fov_deg: float | None = None,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    progress: bool = False,
+) -> Events:
+    """Cuts a video into events.
+
+    Args:
+        source: as for `predict`.
+        model: an event model from `gazejax models`.
+        coarseness: above 1 for fewer and longer events, below 1 for more.
+        count: exactly this many events.
+        streaming: looks at most a second ahead, as `EventStream` does.
+        groups: how many labels to use. By default the video decides.
+        features: for `surprise-paper`: "resnet18", a .npy file or a folder of them.
+        checkpoint: for the trained models.
+        gaze: a gaze model to run in the same pass, for `Events.gaze`.
+        map_size, fps, fov_deg, start_s, end_s, progress: as for `predict`.
+    """
+    if groups is not None and groups < 1:
+        raise InputError(f"the number of groups must be 1 or more, not {groups}")
+    options = registry.EventOptions(coarseness, count, streaming, features, checkpoint)
+    segmenter = registry.build(model, options)
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    camera = camera_of(video, fov_deg)
+    observers = [gaze_registry.build(gaze), segmenter] if gaze else [segmenter]
+    passing = observe(video, observers, camera, progress=progress)
+    seen, damage = gather(keep_maps(part, map_size) if gaze else part for part in passing)
+    warn_of_damage(damage, len(seen.numbers))
+
+    cut = segmenter.cut(seen.outputs[-1], seen.times_s)
+    last_s = np.median(np.diff(seen.times_s)) if len(seen.times_s) > 1 else 1 / video.fps
+    frames = np.append(seen.numbers[cut.starts], seen.numbers[-1] + 1)
+    times_s = np.append(seen.times_s[cut.starts], seen.times_s[-1] + last_s)
+    return Events(
+        frames[:-1],
+        frames[1:],
+        times_s[:-1],
+        times_s[1:],
+        np.asarray(cut.labels) if cut.features is None else labels.group(cut.features, groups),
+        seen.times_s,
+        cut.surprise,
+        as_track(seen, camera, damage) if gaze else None,
+        damage,
+    )

@@ -1,0 +1,37 @@
+"""Gaze over a video, and its CSV form."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gazejax.files import PathLike
+from gazejax.files.tables import gaze_columns, write_columns
+
+HEAT_MAP_SIZE = 16
+"""Fine enough for an overlay, and small enough to keep for hours of video."""
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Predicted gaze, with a row per decoded frame. NaN stands for no value."""
+
+    frame: np.ndarray
+    time_s: np.ndarray
+    xy_px: np.ndarray
+    """In the upright, full-size frame, from its top-left corner."""
+    confidence: np.ndarray
+    """From 0 to 1: the belief within about 5° of the point, discounted while the head turns."""
+    surprise: np.ndarray
+    """The frame's configuration energy."""
+    maps: np.ndarray | None = field(default=None, repr=False)
+    """(time, size, size) over the whole frame, each summing to 1, if they were asked for."""
+    damage: str | None = None
+    """Where the video broke, if it did."""
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def to_csv(self, path: PathLike) -> None:
+        """Writes a gaze CSV."""
+        extra = {"confidence": (self.confidence, ".4f"), "surprise": (self.surprise, ".5g")}
+        write_columns(path, gaze_columns(self.frame, self.time_s, self.xy_px) | extra)

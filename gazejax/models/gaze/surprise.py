@@ -1,0 +1,105 @@
+"""The surprise model behind the common interface."""
+
+import dataclasses
+from dataclasses import dataclass
+from pathlib import Path
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from gazejax import surprise
+from gazejax.errors import InputError
+from gazejax.files import PathLike
+from gazejax.models.base import Frames, Gaze, Setting
+from gazejax.models.gaze import constants_file
+from gazejax.surprise.perception import ENCODER_STAGE, Memory, Percept, blank, perceive
+from gazejax.video import Reduction
+from gazejax.vision import colour
+
+State = tuple[np.ndarray, surprise.State]
+_ENCODER_INPUT = Reduction(128, 128, "rgb24")
+
+
+def load(name: str, constants: PathLike | None = None, features: str | None = None) -> "Surprise":
+    """A preset, perhaps with calibrated constants or with an encoder's features."""
+    params = surprise.PRESETS[name]
+    if constants is not None:
+        fitted_on, values = constants_file.read(Path(constants))
+        if features and features != fitted_on:
+            raise InputError(f"{constants}: was not calibrated with --features {features}")
+        params, features = params._replace(**values), fitted_on
+    if features not in (None, "resnet18"):
+        raise InputError(f"there are no features named {features!r}; resnet18 is the only encoder")
+    if features:
+        params = params._replace(config=dataclasses.replace(params.config, features="resnet18"))
+    return Surprise(params)
+
+
+@dataclass(frozen=True)
+class _Perceiving:
+    params: surprise.Params
+
+    @property
+    def reduction(self) -> Reduction:
+        return _ENCODER_INPUT if self.params.config.features == "resnet18" else surprise.REDUCTION
+
+    def inputs(self, frames: Frames) -> surprise.Frame:
+        if self.params.config.features != "resnet18":
+            return surprise.Frame(frames.pixels, frames.interval_s)
+        from gazejax.networks import resnet
+
+        features = resnet.encode(resnet.pretrained(), frames.pixels, ENCODER_STAGE)
+        return _encoded(frames.pixels, frames.interval_s, features)
+
+
+class Surprise(_Perceiving):
+    """Any preset of `gazejax.surprise`, or any variation on one."""
+
+    @property
+    def has_density(self) -> bool:
+        return self.params.config.choice == "expected"
+
+    def init(self, setting: Setting) -> State:
+        identity = np.array([setting.seed, setting.video_id], np.uint32)
+        return identity, surprise.init(self.params, setting.camera, setting.fps)
+
+    def run(self, state: State, frames: Frames) -> tuple[State, Gaze]:
+        identity, observer = state
+        observer, info = _run(identity, observer, self.inputs(frames), self.params)
+        return (identity, observer), Gaze(info.gaze_xy, info.map, info.confidence, info.energy)
+
+
+class Energies(_Perceiving):
+    """Only the first half of the model, for work that runs the acceptors many times over."""
+
+    def init(self, setting: Setting) -> Memory:
+        return blank(self.params.config, setting.fps)
+
+    def run(self, state: Memory, frames: Frames) -> tuple[Memory, Percept]:
+        return _perceive(state, self.inputs(frames), self.params)
+
+
+def key_of(seed: jax.Array, video_id: jax.Array) -> jax.Array:
+    return jax.random.fold_in(jax.random.key(seed), video_id)
+
+
+@jax.jit
+def _run(
+    identity: jax.Array, state: surprise.State, frames: surprise.Frame, params: surprise.Params
+) -> tuple[surprise.State, surprise.Info]:
+    return surprise.run(key_of(*identity), state, frames, params)
+
+
+@jax.jit
+def _perceive(
+    memory: Memory, frames: surprise.Frame, params: surprise.Params
+) -> tuple[Memory, Percept]:
+    return jax.lax.scan(lambda memory, frame: perceive(memory, frame, params), memory, frames)
+
+
+@jax.jit
+def _encoded(pictures: jax.Array, interval_s: jax.Array, features: jax.Array) -> surprise.Frame:
+    halved = pictures.reshape(-1, 64, 2, 64, 2, 3).mean(axis=(2, 4))
+    # Activations reach about 8, and bonds expect features from 0 to 1.
+    return surprise.Frame(colour.grey_planes(halved), interval_s, jnp.moveaxis(features, -1, 1) / 8)

@@ -1,0 +1,1 @@
+"""A reader for each eye tracker and data set."""

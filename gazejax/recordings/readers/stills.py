@@ -1,0 +1,46 @@
+"""A table of labelled stills: image, x_px, y_px and perhaps person. Each person is a recording."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from gazejax.errors import InputError
+from gazejax.files.delimited import Table, find_header
+from gazejax.recordings.align import Samples
+from gazejax.recordings.base import Entry, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.index import Index
+from gazejax.recordings.readers.plain import read_points, stored_fov
+from gazejax.video.sequence import FrameSequence
+
+_COLUMNS = ("image", "x_px", "y_px")
+
+
+def find(index: Index) -> Iterator[Entry]:
+    for path in index.matching(r".*\.[ct]sv"):
+        if not find_header(path, *_COLUMNS):
+            continue
+        if index.video_beside(path, path.stem) and find_header(path, "frame|time_s"):
+            continue  # A plain recording that also names its pictures.
+        lens = index.beside(path, f"{path.stem}.json")
+        try:
+            table = Table(path, *_COLUMNS)
+            people = table.text("person") if "person" in table else np.full(len(table), "")
+        except InputError:
+            people = np.array([""])  # Loading will say what is wrong, beside the other failures.
+        for person in sorted(set(people)) or [""]:
+            place = path.parent / (person.replace("/", "-") or path.stem)
+            yield Entry(place, (path, lens), partial(_load, path, lens, person))
+
+
+def _load(path: Path, lens: Path | None, person: str, options: ReadOptions) -> Recording:
+    table = Table(path, *_COLUMNS)
+    rows = table.text("person") == person if "person" in table else np.ones(len(table), bool)
+    images = [path.parent / name.replace("\\", "/") for name in table.text("image")[rows]]
+    video = FrameSequence.from_images(str(path), images, fps=1.0)
+    timeline = Timeline.of(dataclasses.replace(video, stills=True))
+    samples = Samples(timeline.time_s, read_points(table, path, timeline.size_px)[rows])
+    options = options._replace(offset_s=0.0)
+    return assemble("stills", timeline, samples, stored_fov(lens), options, person=person or None)

@@ -1,0 +1,218 @@
+"""Fitting the default model's constants to recorded gaze, by gradient descent through its scan."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from gazejax.errors import InputError
+from gazejax.files import PathLike, check_outputs
+from gazejax.files.progress import progress_bar
+from gazejax.inference.pipeline import observe
+from gazejax.metrics import gaze, maps
+from gazejax.models.gaze import constants_file
+from gazejax.models.gaze.constants_file import RANGES
+from gazejax.models.gaze.surprise import Energies, load
+from gazejax.recordings import ReadOptions, Recording, open_recordings
+from gazejax.recordings.discovery import Paths
+from gazejax.surprise import Params
+from gazejax.surprise.observer import at_rest, attend
+from gazejax.surprise.perception import Percept
+from gazejax.times import nearest
+from gazejax.video.chunks import CHUNK_FRAMES
+
+MAX_FRAMES = 15_000
+"""Longer material is sampled evenly: nine constants need no more, and memory stays flat."""
+_MIN_FRAMES = 20
+_FOLDS = 4
+_ROW_FRAMES, _BATCH_ROWS, _STEPS = 48, 10, 60
+_AFRESH_S = 1e3
+"""An interval after which nothing is remembered, so that recordings can share one scan."""
+
+# A typical change in each constant. Those not listed change by a factor.
+_ADDITIVE = {
+    "prior_below_deg": 4.0,
+    "lead_s": 0.2,
+    "change_gain": 1.0,
+    "contrast_gain": 1.0,
+    "accept_proposal": 0.1,
+}
+_LOG_FACTOR = 0.4
+_BIT_WEIGHT = 0.03
+"""A bit of likelihood is worth this share of the centre's error. It keeps the map honest."""
+_PULL = 0.004
+"""The cost of a typical change, in the same unit. It keeps a few seconds from misleading."""
+
+
+class Examples(NamedTuple):
+    """Frames of any number of recordings, end to end."""
+
+    percept: Percept
+    extent: Any
+    true_xy: Any
+    """NaN where there is no gaze."""
+    recording: Any
+    """Each frame's place in the list of recordings."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Fitted constants, and mean errors on frames that their fit had not seen."""
+
+    constants: dict[str, float]
+    frames: int
+    folds: str
+    center_deg: float
+    default_deg: float
+    calibrated_deg: float
+    failures: list[str]
+
+
+def calibrate(
+    recordings: Paths,
+    out: PathLike | None = None,
+    *,
+    features: str | None = None,
+    reading: ReadOptions = ReadOptions(),
+    progress: bool = False,
+) -> Calibration:
+    """Fits `surprise` to recordings, and writes a file for the `params` of `predict`."""
+    start = load("surprise", features=features).params
+    found = open_recordings(recordings, reading, progress)
+    check_outputs([out] if out else [], [path for each in found.recordings for path in each.files])
+    usable, failures = found.having("gaze"), found.failures
+    if sum(each.valid.sum() for each in usable) < _MIN_FRAMES:
+        raise InputError(
+            "; ".join([*failures, f"calibration needs {_MIN_FRAMES} frames with gaze"])
+        )
+    examples = collect(usable, start, failures, progress)
+
+    valid = np.isfinite(examples.true_xy[:, 0])
+    sessions = np.unique([each.session or each.name for each in usable], return_inverse=True)[1]
+    fold, kind = sessions[examples.recording] % _FOLDS, "recordings"
+    if len(set(fold[valid])) < 2:
+        fold, kind = (valid.cumsum() - 1).clip(0) * _FOLDS // valid.sum(), "stretches of time"
+    centre_deg = np.asarray(
+        gaze.angular_error_deg(np.full(2, 0.5), examples.true_xy, examples.extent)
+    )
+    held_out_deg, folds = np.full(len(valid), np.nan), np.unique(fold[valid])
+    with progress_bar("fitting", len(folds) + 1, " fits", progress) as advance:
+        for each in folds:
+            fitted = fit(examples, valid & (fold != each), start)
+            held_out_deg[fold == each] = errors_deg(examples, fitted)[fold == each]
+            advance(1)
+        fitted = fit(examples, valid, start)
+
+    errors = (centre_deg, errors_deg(examples, start), held_out_deg)
+    center, default, calibrated = (round(float(error[valid].mean()), 3) for error in errors)
+    constants = {name: round(float(getattr(fitted, name)), 4) for name in RANGES}
+    how = f"{len(folds)} folds of {kind}"
+    if out:
+        scores = {"folds": how, "center": center, "default": default, "calibrated": calibrated}
+        constants_file.write(out, features, constants, {"cross_validated_error_deg": scores})
+    return Calibration(constants, int(valid.sum()), how, center, default, calibrated, failures)
+
+
+def collect(
+    recordings: Sequence[Recording], params: Params, failures: list[str], progress: bool = False
+) -> Examples:
+    """Decodes each recording once. Its energies do not depend on the constants that are fitted."""
+    with_gaze = sum(len(set(np.flatnonzero(each.valid) // CHUNK_FRAMES)) for each in recordings)
+    share = min(1.0, MAX_FRAMES / min(with_gaze * CHUNK_FRAMES, sum(map(len, recordings))))
+    parts, due = [], 1.0
+    for index, recording in enumerate(recordings):
+        if not (video := recording.video):
+            continue
+        follows = False
+        try:
+            for seen in observe(video, [Energies(params)], recording.camera, progress=progress):
+                true_xy = recording.gaze_xy[nearest(recording.time_s, seen.times_s)]
+                due += share * np.isfinite(true_xy).any()
+                if due >= 1 and np.isfinite(true_xy).any():
+                    interval_s = seen.outputs[0].interval_s.copy()
+                    interval_s[: len(true_xy) if video.stills else int(not follows)] = _AFRESH_S
+                    percept = seen.outputs[0]._replace(interval_s=interval_s)
+                    extent = np.tile(recording.camera.extent, (len(true_xy), 1))
+                    parts.append(Examples(percept, extent, true_xy, np.full(len(true_xy), index)))
+                    due, follows = due - 1, True
+                else:
+                    follows = False
+        except InputError as error:
+            failures.append(str(error))
+    if not parts:
+        raise InputError("; ".join(failures))
+    return jax.tree.map(lambda *rows: np.concatenate(rows), *parts)
+
+
+def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:
+    """Minimises the weighted angular error, in units of the centre's, from `start`."""
+    centre_deg = gaze.angular_error_deg(np.full(2, 0.5), examples.true_xy, examples.extent)
+    weights = np.where(np.isfinite(centre_deg), weights, 0).astype(np.float32)
+    unit_deg = max(np.nansum(weights * np.asarray(centre_deg)) / weights.sum(), 1.0)
+    rng, usable = np.random.default_rng(0), np.flatnonzero(weights)
+    changes = dict.fromkeys(RANGES, jnp.zeros(()))
+    state = _OPTIMISER.init(changes)
+    for _ in range(_STEPS):
+        firsts = rng.choice(usable, _BATCH_ROWS) - rng.integers(_ROW_FRAMES, size=_BATCH_ROWS)
+        rows = (firsts[:, None] + np.arange(_ROW_FRAMES)) % len(weights)
+        batch = jax.tree.map(operator.itemgetter(rows), examples)
+        changes, state = _descend(changes, state, batch, weights[rows], np.float32(unit_deg), start)
+    return start._replace(**jax.tree.map(float, _changed(start, changes)))
+
+
+def errors_deg(examples: Examples, params: Params) -> np.ndarray:
+    """The model's error on every frame, as `evaluate` would find it."""
+    return np.asarray(jax.jit(_scores)(examples, params)[0])
+
+
+_OPTIMISER = optax.adam(optax.cosine_decay_schedule(0.2, _STEPS))
+
+
+@jax.jit
+def _descend(
+    changes: dict,
+    state: optax.OptState,
+    batch: Examples,
+    weights: Any,
+    unit_deg: Any,
+    start: Params,
+) -> tuple[Any, optax.OptState]:
+    def loss(changes: dict) -> jax.Array:
+        params = start._replace(**_changed(start, changes))
+        error_deg, bits = jax.vmap(_scores, (0, None))(batch, params)
+        misfit = jnp.average(error_deg / unit_deg - _BIT_WEIGHT * bits, weights=weights)
+        return misfit + _PULL * sum(change**2 for change in changes.values())
+
+    updates, state = _OPTIMISER.update(jax.grad(loss)(changes), state)
+    return optax.apply_updates(changes, updates), state
+
+
+def _changed(start: Params, changes: dict) -> dict[str, Any]:
+    def moved(name: str, value: jax.Array, change: jax.Array) -> jax.Array:
+        if name in _ADDITIVE:
+            return value + _ADDITIVE[name] * change
+        return value * jnp.exp(_LOG_FACTOR * change)
+
+    return {
+        name: jnp.clip(moved(name, getattr(start, name), change), *RANGES[name])
+        for name, change in changes.items()
+    }
+
+
+def _scores(examples: Examples, params: Params) -> tuple[jax.Array, jax.Array]:
+    """Each frame's error, and the log likelihood of its gaze in bits."""
+
+    def step(attention: Any, frame: Examples) -> tuple[Any, tuple[jax.Array, jax.Array]]:
+        attention = attention._replace(extent=frame.extent)
+        attention, info = attend(jax.random.key(0), attention, frame.percept, params)
+        true_xy, even = jnp.nan_to_num(frame.true_xy, nan=0.5), jnp.ones_like(info.map)
+        # The floor keeps a tracker's glitch from outweighing everything else.
+        bits = maps.information_gain(info.map + 1e-3 / even.size, even, true_xy)
+        return attention, (gaze.angular_error_deg(info.gaze_xy, true_xy, frame.extent), bits)
+
+    return jax.lax.scan(step, at_rest(params.config, np.ones(2, np.float32)), examples)[1]
