@@ -12,6 +12,7 @@ from gazejax.errors import InputError
 from gazejax.files import PathLike, check_outputs
 from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.recordings.align import Samples, align
+from gazejax.times import nearest
 from gazejax.video import Video, open_video
 from gazejax.video.joined import Joined
 
@@ -41,9 +42,24 @@ class Recording:
     files: tuple[Path, ...] = ()
     damage: str | None = None
     """Set if the video is known to be incomplete."""
+    shows_marker: bool = False
+    """Whether the tracker drew its gaze marker into the video, which gives the answer away."""
+    gaze_source: str = ""
+    """The file or stream from which the gaze was taken, such as `gaze_200hz.raw`."""
+    assumptions: tuple[str, ...] = ()
+    """A sentence for each thing that was assumed because no file states it."""
 
     def __len__(self) -> int:
         return len(self.time_s)
+
+    @property
+    def session_name(self) -> str:
+        """The name that recordings of one session share. Alone, a recording has its own."""
+        return self.session or self.name
+
+    def rows_at(self, times_s: np.ndarray) -> np.ndarray:
+        """Finds, for each of these times in the video, the row of the closest frame."""
+        return nearest(self.time_s, times_s)
 
     @property
     def valid(self) -> np.ndarray:
@@ -76,6 +92,8 @@ class ReadOptions(NamedTuple):
     split: str | None = None
     fps: float | None = None
     """For plain recordings whose video is a folder of pictures."""
+    fisheye: bool = False
+    """Whether the lens is a fisheye, for recordings that do not say."""
 
 
 class Entry(NamedTuple):
