@@ -90,10 +90,15 @@ class Live:
     """Runs an observer on pictures that arrive one at a time."""
 
     def __init__(
-        self, observer: Observer, fps: float, fov_deg: float = DEFAULT_FOV_DEG, seed: int = 0
+        self,
+        observer: Observer,
+        fps: float,
+        fov_deg: float = DEFAULT_FOV_DEG,
+        seed: int = 0,
+        fisheye: bool = False,
     ) -> None:
         check_fps(fps)
-        self._observer, self._setting = observer, Setting(Camera(1, 1, fov_deg), fps, seed)
+        self._observer, self._setting = observer, Setting(Camera(1, 1, fov_deg, fisheye), fps, seed)
         form = observer.reduction
         self._reducers = {form: Reducer(form, Orientation())} if form else {}
         self._count, self._time_s = 0, -1 / fps
@@ -104,7 +109,7 @@ class Live:
         if not np.isfinite(time_s) or (self._count and time_s < self._time_s):
             raise InputError(f"time_s must not go from {self._time_s:g} to {time_s:g}")
         if not self._count:
-            camera = Camera(frame.width, frame.height, self._setting.camera.fov_deg)
+            camera = self._setting.camera.resized(frame.width, frame.height)
             self._runner = Runner([self._observer], self._setting._replace(camera=camera))
         pixels = {form: np.array(reduce(frame)[None]) for form, reduce in self._reducers.items()}
         chunk = Chunk(np.array([self._count]), np.array([time_s]), pixels)

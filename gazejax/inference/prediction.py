@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazejax.camera import DEFAULT_FOV_DEG, Camera, stored_fov_deg
+from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import warn_of_damage
 from gazejax.files import PathLike
+from gazejax.files.lens_file import lens_file_of, stored_camera
 from gazejax.inference.pipeline import Live, Seen, gather, observe
 from gazejax.inference.track import Track
 from gazejax.models import registry
@@ -23,6 +24,7 @@ def predict(
     seed: int = 0,
     fps: float | None = None,
     fov_deg: float | None = None,
+    fisheye: bool = False,
     start_s: float | None = None,
     end_s: float | None = None,
     map_size: int | None = None,
@@ -42,6 +44,7 @@ def predict(
         fps: the frame rate of an array or a folder.
         fov_deg: the horizontal field of view. By default `fov_deg` in the JSON file of the
             video's name, or else 80.
+        fisheye: whether the lens is a fisheye, as in action cameras. That file can say so too.
         start_s: where to begin. Frame numbers and times stay those of the whole video.
         end_s: where to stop.
         map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
@@ -52,20 +55,21 @@ def predict(
     """
     built = registry.build(model, registry.Options(checkpoint, params, features))
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
-    camera = camera_of(video, fov_deg)
+    camera = camera_of(video, fov_deg, fisheye)
     passing = observe(video, [built], camera, seed, progress)
     seen, damage = gather(keep_maps(part, map_size) for part in passing)
     warn_of_damage(damage, len(seen.numbers))
     return as_track(seen, camera, damage)
 
 
-def camera_of(video: Video, fov_deg: float | None) -> Camera:
-    """The video's camera, with the field of view that was given, stored beside it or assumed."""
+def camera_of(video: Video, fov_deg: float | None, fisheye: bool = False) -> Camera:
+    """The video's camera. Unless `fov_deg` is given, its lens file is read, if it has one."""
+    size_px = (video.width_px, video.height_px)
     if fov_deg is None and video.files:
-        place = Path(video.name)
-        stem = place.name if place.is_dir() else place.stem
-        fov_deg = stored_fov_deg(place.parent / f"{stem}.json")
-    return Camera(video.width_px, video.height_px, DEFAULT_FOV_DEG if fov_deg is None else fov_deg)
+        stored = stored_camera(lens_file_of(Path(video.name)), size_px)
+        if stored:
+            fov_deg, fisheye = stored.fov_deg, fisheye or stored.fisheye
+    return Camera(*size_px, DEFAULT_FOV_DEG if fov_deg is None else fov_deg, fisheye)
 
 
 def keep_maps(seen: Seen, size: int | None) -> Seen:
@@ -112,13 +116,14 @@ class Stream:
         *,
         fps: float = 30.0,
         fov_deg: float = DEFAULT_FOV_DEG,
+        fisheye: bool = False,
         seed: int = 0,
         checkpoint: PathLike | None = None,
         params: PathLike | None = None,
         features: str | None = None,
     ) -> None:
         built = registry.build(model, registry.Options(checkpoint, params, features))
-        self._live = Live(built, fps, fov_deg, seed)
+        self._live = Live(built, fps, fov_deg, seed, fisheye)
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> Point:
         """Takes the next uint8 (height, width, 3) picture, by default 1/fps after the last."""

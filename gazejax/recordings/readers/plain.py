@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gazejax.camera import stored_fov_deg
 from gazejax.errors import InputError
 from gazejax.files.delimited import Table, find_header
+from gazejax.files.lens_file import stored_camera
 from gazejax.files.outputs import is_prediction
 from gazejax.recordings import actions
 from gazejax.recordings.align import Samples
@@ -76,8 +76,8 @@ def _load(
 
 
 def stored_fov(lens: Path | None) -> Fov | None:
-    fov_deg = stored_fov_deg(lens) if lens else None
-    return Fov(fov_deg, "recording") if fov_deg else None
+    camera = stored_camera(lens, (1, 1)) if lens else None
+    return Fov(camera.fov_deg, "recording") if camera else None
 
 
 def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) -> Samples:
