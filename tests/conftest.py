@@ -6,6 +6,7 @@ import pytest
 
 from gazejax import InputError
 from gazejax.cli import main
+from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import synthetic
 from tests.helpers import encode, pixels_of, write_recording
 
@@ -44,10 +45,8 @@ def real_data():
 @pytest.fixture(scope="session")
 def encoder_weights():
     """The path of ResNet-18's weights, which need a download the first time."""
-    from gazejax.networks.resnet import weights_path
-
     try:
-        return weights_path()
+        return ENCODERS[DEFAULT_ENCODER].weights.path()
     except InputError as error:
         pytest.skip(str(error))
 

@@ -20,7 +20,7 @@ import gazejax
 from experiments.benchmarks.timing import FPS, footage, make_video, race, run_python
 from experiments.common import SMOKE, Experiment, run
 from gazejax.files.tables import gaze_columns, write_columns
-from gazejax.networks import resnet
+from gazejax.networks.encoders import ENCODERS
 
 ALL = ("5 s", "30 min", "200 clips")
 # {in} is the input, {out} a new place and {run} the first training run.
@@ -101,7 +101,8 @@ def time_commands(inputs: dict[str, Path], scratch: Path) -> tuple[pd.DataFrame,
     """A cold run has no compiled programs on disk. Every other run is warm."""
     os.environ.pop("JAX_COMPILATION_CACHE_DIR", None)
     if not SMOKE.value:  # Or the encoder's download would follow the cache to a new place.
-        os.environ[resnet.WEIGHTS_VARIABLE] = resnet.weights_path()
+        for encoder in ENCODERS.values():
+            os.environ[encoder.weights.variable] = str(encoder.weights.path())
     results = {}
     for name, (line, labels) in list(COMMANDS.items())[: 1 if SMOKE.value else None]:
         os.environ["XDG_CACHE_HOME"] = str(scratch / name)

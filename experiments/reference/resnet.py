@@ -6,6 +6,12 @@ import torch
 from torch.nn import functional as F
 
 
+def standardised(pictures: torch.Tensor) -> torch.Tensor:
+    """Scales pictures (batch, 3, height, width) from 0 to 1 by ImageNet's statistics."""
+    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+    return (pictures - mean) / deviation
+
+
 def resnet18(weights: Mapping[str, torch.Tensor], pictures: torch.Tensor) -> list[torch.Tensor]:
     """The four stages' outputs for pictures (batch, 3, height, width) from 0 to 1."""
 
@@ -17,8 +23,7 @@ def resnet18(weights: Mapping[str, torch.Tensor], pictures: torch.Tensor) -> lis
             F.conv2d(x, kernel, None, stride, kernel.shape[-1] // 2), mean, variance, scale, shift
         )
 
-    mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
-    x = F.max_pool2d(layer((pictures - mean) / deviation, "conv1", "bn1", 2).relu(), 3, 2, 1)
+    x = F.max_pool2d(layer(standardised(pictures), "conv1", "bn1", 2).relu(), 3, 2, 1)
     stages = []
     for stage in range(1, 5):
         for block in range(2):

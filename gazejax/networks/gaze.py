@@ -12,21 +12,21 @@ from flax import nnx
 from jax import Array
 
 from gazejax.metrics import maps
+from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.networks.layers import LSTM, Conv, Norm, log_maps
-from gazejax.networks.resnet import CHANNELS
 from gazejax.vision import filters
 
 MAP_SIZE = 32
 FLOW_FIELDS = 10
-ENCODED = CHANNELS[2]
+_CHANNELS = ENCODERS[DEFAULT_ENCODER].map_channels
 Inputs = dict[str, Array]
 
 
 class Salicon(nnx.Module):
     """Encodings at two scales, joined by one 1 × 1 convolution."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.read_out = Conv(2 * ENCODED, 1, (1, 1), deviation=0.01, rngs=rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.read_out = Conv(2 * channels, 1, (1, 1), deviation=0.01, rngs=rngs)
 
     def initial(self, batch: int) -> None:
         return None
@@ -50,8 +50,8 @@ class Pointer(nnx.Module):
 
 
 class CnnLstm(nnx.Module):
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.squeeze = Conv(ENCODED, 4, (1, 1), rngs=rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.squeeze = Conv(channels, 4, (1, 1), rngs=rngs)
         self.pointer = Pointer(4 * 8 * 8, width, rngs)
 
     def initial(self, batch: int) -> Any:
@@ -66,8 +66,8 @@ class CnnLstm(nnx.Module):
 class TwoStream(nnx.Module):
     """Huang et al.'s saliency network: appearance and ten flow fields, fused by their maximum."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.appearance = Conv(ENCODED, 2 * width, (1, 1), rngs=rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.appearance = Conv(channels, 2 * width, (1, 1), rngs=rngs)
         self.flow = nnx.List(
             [
                 Conv(2 * FLOW_FIELDS, width, (4, 4), 2, 1, rngs=rngs),
@@ -107,8 +107,8 @@ class TwoStream(nnx.Module):
 class TwoStreamLstm(nnx.Module):
     """An LSTM over the saliency maps says where, among what is salient, gaze goes next."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.saliency, self.pointer = TwoStream(width, rngs), Pointer(8 * 8, width, rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.saliency, self.pointer = TwoStream(width, rngs, channels), Pointer(8 * 8, width, rngs)
 
     def initial(self, batch: int) -> Any:
         return self.saliency.initial(batch), self.pointer.lstm.initial(batch)
@@ -122,15 +122,15 @@ class TwoStreamLstm(nnx.Module):
 class Transition(nnx.Module):
     """Attention as channel weights, kept in a fixation and passed through an LSTM between them."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.lstm = LSTM(ENCODED, 4 * width, rngs)
-        self.next_weights = nnx.Linear(4 * width, ENCODED, rngs=rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.lstm = LSTM(channels, 4 * width, rngs)
+        self.next_weights = nnx.Linear(4 * width, channels, rngs=rngs)
         self.fixating = nnx.Sequential(
             nnx.Linear(32, width, rngs=rngs), nnx.relu, nnx.Linear(width, 1, rngs=rngs)
         )
 
     def initial(self, batch: int) -> Any:
-        return self.lstm.initial(batch), jnp.ones((batch, ENCODED))
+        return self.lstm.initial(batch), jnp.ones((batch, self.next_weights.out_features))
 
     def __call__(self, carry: Any, inputs: Inputs, salient: Array) -> tuple[Any, Array, Array]:
         """The next carry, each frame's channel weights, and the logit of its being a fixation.
@@ -152,8 +152,11 @@ class Transition(nnx.Module):
 class Ldtat(nnx.Module):
     """Huang et al. (2018): saliency and attention transition, joined by late fusion."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs) -> None:
-        self.saliency, self.transition = TwoStream(width, rngs), Transition(width, rngs)
+    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+        self.saliency, self.transition = (
+            TwoStream(width, rngs, channels),
+            Transition(width, rngs, channels),
+        )
         layers = [Conv(a, b, (3, 3), 1, 1, rngs=rngs) for a, b in ((2, 32), (32, 32), (32, 8))]
         activated = [step for layer in layers for step in (layer, nnx.relu)]
         self.fusion = nnx.Sequential(*activated, Conv(8, 1, (1, 1), deviation=0.01, rngs=rngs))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from gazejax.errors import InputError
+from gazejax.networks.encoders import DEFAULT_ENCODER
 
 PRESETS = ("tiny", "paper")
 PRECISIONS = ("float32", "bfloat16")
@@ -33,8 +34,8 @@ class Config:
     """DFG: adds the pathway DFG-P."""
     horizon: int = 0
     """salicon: learns the gaze of this many frames later."""
-    features: str = "resnet18"
-    """Segmentation models: resnet18, a folder of .npy files or a trained c3d."""
+    features: str = DEFAULT_ENCODER
+    """Segmentation models: an encoder's name, a folder of .npy files or a trained c3d."""
     gaze: str = "none"
     """c3d: none, recorded, or a gaze model's name, with :CHECKPOINT if it is a trained one."""
 

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array
 
 from gazejax.models.base import Frames, Setting
-from gazejax.networks import resnet
+from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import Reduction
 from gazejax.vision import filters, motion
 
@@ -42,11 +42,12 @@ def at_precision(inputs: dict[str, Any], precision: str) -> dict[str, Array]:
 
 @dataclass(frozen=True)
 class Encodings:
-    """ResNet-18's third stage; perhaps also at half the size, and perhaps optical flow."""
+    """An encoder's feature map; perhaps also at half the size, and perhaps optical flow."""
 
     size: int
     coarse: bool = False
     flow: bool = False
+    encoder: str = DEFAULT_ENCODER
 
     @property
     def reduction(self) -> Reduction:
@@ -57,7 +58,7 @@ class Encodings:
 
     def run(self, previous: Any, frames: Frames) -> tuple[Any, dict[str, Any]]:
         def encoded(pictures: Any) -> Array:
-            return resnet.encode(resnet.pretrained(), pictures, 3).astype(jnp.float16)
+            return ENCODERS[self.encoder].feature_maps(pictures).astype(jnp.float16)
 
         inputs = {"appearance": encoded(frames.pixels)}
         if self.coarse:

@@ -9,16 +9,18 @@ import numpy as np
 from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Observer, Setting
+from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import Reduction
 
 
 def feature_source(name: PathLike) -> Observer:
-    """resnet18, a trained c3d, a .npy file, or a folder with one for each video."""
+    """An encoder's name, a trained c3d, a .npy file, or a folder with one for each video."""
     place = Path(name)
-    if name == "resnet18":
-        return Encoded()
+    if name in ENCODERS:
+        return Encoded(str(name))
     if not place.exists():
-        raise InputError(f"--features {name}: is not resnet18, a trained c3d or .npy files")
+        encoders = ", ".join(ENCODERS)
+        raise InputError(f"--features {name}: is not {encoders}, a trained c3d or .npy files")
     if (place / "run.json").exists() or (place / "model.json").exists():
         from gazejax.training.recipes.recognition import ClipFeatures
 
@@ -43,19 +45,22 @@ class FromFeatures:
         return self.source.run(state, frames)
 
 
+@dataclass(frozen=True)
 class Encoded:
-    """The last stage of ResNet-18, averaged over the picture."""
+    """An encoder's summary of each frame, which it sees as 8 × 8 cells."""
 
-    reduction = Reduction(128, 128, "rgb24")
+    encoder: str = DEFAULT_ENCODER
+
+    @property
+    def reduction(self) -> Reduction:
+        side_px = 8 * ENCODERS[self.encoder].cell_px
+        return Reduction(side_px, side_px, "rgb24")
 
     def init(self, setting: Setting) -> None:
         return None
 
     def run(self, state: None, frames: Frames) -> tuple[None, dict[str, Any]]:
-        from gazejax.networks import resnet
-
-        stage = resnet.encode(resnet.pretrained(), frames.pixels, 4)
-        return None, {"features": stage.mean((1, 2)).astype(np.float16)}
+        return None, {"features": ENCODERS[self.encoder].vectors(frames.pixels).astype(np.float16)}
 
 
 @dataclass(frozen=True)

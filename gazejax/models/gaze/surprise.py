@@ -3,6 +3,7 @@
 import dataclasses
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +14,7 @@ from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Gaze, Setting
 from gazejax.models.gaze import constants_file
+from gazejax.networks.encoders import ENCODERS
 from gazejax.surprise.perception import ENCODER_STAGE, Memory, Percept, blank, perceive
 from gazejax.video import Reduction
 from gazejax.vision import colour
@@ -47,9 +49,7 @@ class _Perceiving:
     def inputs(self, frames: Frames) -> surprise.Frame:
         if self.params.config.features != "resnet18":
             return surprise.Frame(frames.pixels, frames.interval_s)
-        from gazejax.networks import resnet
-
-        features = resnet.encode(resnet.pretrained(), frames.pixels, ENCODER_STAGE)
+        features = _early_stage(ENCODERS[self.params.config.features].network(), frames.pixels)
         return _encoded(frames.pixels, frames.interval_s, features)
 
 
@@ -96,6 +96,11 @@ def _perceive(
     memory: Memory, frames: surprise.Frame, params: surprise.Params
 ) -> tuple[Memory, Percept]:
     return jax.lax.scan(lambda memory, frame: perceive(memory, frame, params), memory, frames)
+
+
+@jax.jit
+def _early_stage(resnet: Any, pictures: jax.Array) -> jax.Array:
+    return resnet.stages(pictures)[ENCODER_STAGE - 1]
 
 
 @jax.jit
