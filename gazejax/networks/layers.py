@@ -78,8 +78,14 @@ def log_maps(logits: Array) -> Array:
 
 def _normal(rngs: nnx.Rngs, shape: Sizes, mean: float, deviation: float) -> Array:
     """Drawn by NumPy from the key: JAX would compile a program for every shape."""
+
+    def draw(key: Array) -> np.ndarray:
+        draws = np.random.default_rng(np.asarray(key)).standard_normal(shape, np.float32)
+        return mean + deviation * draws
+
     key = jax.random.key_data(rngs.params())
-    if isinstance(key, jax.core.Tracer):  # Only shapes are wanted.
-        return jnp.zeros(shape)
-    draws = np.random.default_rng(np.asarray(key)).standard_normal(shape, np.float32)
-    return jax.device_put(mean + deviation * draws)
+    if isinstance(key, jax.core.Tracer):
+        # Under jit or vmap the key is known only later. A seed still gives the same weights.
+        result = jax.ShapeDtypeStruct(shape, np.float32)
+        return jax.pure_callback(draw, result, key, vmap_method="sequential")
+    return jax.device_put(draw(key))
