@@ -70,6 +70,14 @@ def test_the_table_gives_the_shapes_that_come_out(name):
     assert jax.eval_shape(encoder.vectors, pictures).shape == (2, encoder.vector_channels)
 
 
+@pytest.mark.parametrize("name", ENCODERS)
+def test_bfloat16_changes_the_features_only_slightly(frames, name):
+    encoder, pictures = downloaded(name), frames[::50, :126, :98]
+    exact, rounded = (each.feature_maps(pictures) for each in (encoder, encoder.in_bfloat16()))
+    assert rounded.dtype == np.float32
+    assert 0 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.05
+
+
 def test_the_names_can_be_listed_without_loading_jax():
     program = "import sys, gazejax.networks.encoders; sys.exit('jax' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)

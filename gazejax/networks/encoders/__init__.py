@@ -18,16 +18,16 @@ DEFAULT_ENCODER = "resnet18"
 """The name of the encoder that trained models use unless another is asked for."""
 
 
-def _resnet(tensors: Tensors) -> Network:
+def _resnet(tensors: Tensors, precision: str) -> Network:
     from gazejax.networks.encoders.resnet import ResNet18
 
-    return ResNet18.from_tensors(tensors)
+    return ResNet18.from_tensors(tensors, precision)
 
 
-def _dinov2(tensors: Tensors) -> Network:
+def _dinov2(tensors: Tensors, precision: str) -> Network:
     from gazejax.networks.encoders.dinov2 import Dinov2
 
-    return Dinov2.from_tensors(tensors)
+    return Dinov2.from_tensors(tensors, precision)
 
 
 ENCODERS = {

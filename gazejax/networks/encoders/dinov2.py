@@ -74,7 +74,7 @@ class Dinov2(nnx.Module):
         self.last_scale, self.last_shift = (nnx.Param(jnp.zeros(_WIDTH)) for _ in range(2))
 
     @classmethod
-    def from_tensors(cls, tensors: Tensors, precision: DTypeLike = "float32") -> Self:
+    def from_tensors(cls, tensors: Tensors, precision: DTypeLike) -> Self:
         """Builds the network from the arrays of the weights file that transformers reads."""
         network = nnx.eval_shape(lambda: cls(precision))
         patches = "embeddings.patch_embeddings.projection"

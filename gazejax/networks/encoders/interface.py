@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -49,12 +49,21 @@ class Encoder:
     """
 
     weights: PublishedWeights
-    build: Callable[[Tensors], Network]
-    """Makes the network from the arrays of the weights file."""
+    build: Callable[[Tensors, str], Network]
+    """Makes the network from the arrays of the weights file, at a precision."""
     cell_px: int
     """The side of the square of pixels that one cell of the feature map stands for."""
     map_channels: int
     vector_channels: int
+    precision: str = "float32"
+    """The type in which matrices are multiplied. Results are float32 whatever it is."""
+
+    def in_bfloat16(self) -> Encoder:
+        """Returns this encoder at a lower precision, which changes its features by about 2%.
+
+        It is faster on accelerators, and on processors that have instructions for bfloat16.
+        """
+        return replace(self, precision="bfloat16")
 
     def encode(self, pictures: ArrayLike) -> Encoding:
         """Returns everything that one pass gives: feature maps, vectors and any attention."""
@@ -78,7 +87,7 @@ def _loaded(encoder: Encoder, path: Path) -> Network:
     from safetensors.numpy import load_file
 
     try:
-        return encoder.build(load_file(path))
+        return encoder.build(load_file(path), encoder.precision)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise InputError(f"{path}: is not the weights of {encoder.weights.repository}") from error
 

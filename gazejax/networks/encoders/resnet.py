@@ -37,15 +37,16 @@ class ResNet18(nnx.Module):
     Batch normalisation is folded into the convolutions, since it is never trained here.
     """
 
-    def __init__(self, rngs: nnx.Rngs) -> None:
+    def __init__(self, precision: str, rngs: nnx.Rngs) -> None:
+        self.precision = precision
         self.stem = Conv(3, _STAGE_CHANNELS[0], (7, 7), 2, 3, rngs=rngs)
         widths = [_STAGE_CHANNELS[0], *np.repeat(_STAGE_CHANNELS, 2).tolist()]
         self.blocks = nnx.List([_Block(*pair, rngs) for pair in itertools.pairwise(widths)])
 
     @classmethod
-    def from_tensors(cls, tensors: Tensors) -> Self:
+    def from_tensors(cls, tensors: Tensors, precision: str) -> Self:
         """Builds the network from the arrays of timm's weights file."""
-        network = nnx.eval_shape(lambda: cls(nnx.Rngs(0)))
+        network = nnx.eval_shape(lambda: cls(precision, nnx.Rngs(0)))
         for layer, conv, norm in network._named_layers():
             deviation = np.sqrt(tensors[f"{norm}.running_var"] + _NORM_EPSILON)
             scale = tensors[f"{norm}.weight"] / deviation
@@ -60,12 +61,12 @@ class ResNet18(nnx.Module):
 
     def stages(self, pictures: Array) -> list[Array]:
         """Returns each stage's output, 4, 8, 16 and 32 times smaller than the RGB pictures."""
-        x = nnx.relu(self.stem(standardised(pictures)))
+        x = nnx.relu(self.stem(standardised(pictures).astype(self.precision)))
         x = nnx.max_pool(x, (3, 3), (2, 2), ((1, 1), (1, 1)))
         outputs = []
         for block in self.blocks:
             outputs.append(x := block(x))
-        return outputs[1::2]
+        return [output.astype(np.float32) for output in outputs[1::2]]
 
     def _named_layers(self) -> Iterator[tuple[Conv, str, str]]:
         """Each convolution, with timm's names for it and for its normalisation."""
