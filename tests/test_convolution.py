@@ -48,7 +48,8 @@ def agree(ours, theirs, first, second, rng, tolerance=1e-4):
 def form(request, monkeypatch):
     """Forces a form where its shapes allow, and makes the batch go in several groups."""
     monkeypatch.setattr(windows, "_BYTES_AT_ONCE", 1 if request.param == "winograd" else 30_000)
-    monkeypatch.setattr(winograd, "_LEAST", (1, 1) if request.param == "winograd" else (99, 1))
+    monkeypatch.setattr(winograd, "_LEAST_CHANNELS", 1 if request.param == "winograd" else 99)
+    monkeypatch.setattr(winograd, "_LEAST_POSITIONS", 1)
     winograd._toom_cook.cache_clear()  # What is in it afterwards shows which form ran.
     return request.param
 

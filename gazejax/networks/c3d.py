@@ -1,4 +1,9 @@
-"""The reduced C3D of Tran et al. (2015), with a channel for gaze (DFG's supplement, section 7)."""
+"""A network that names the action in a short clip, and can be told where the wearer looked.
+
+It is the reduced C3D of Tran et al. (2015, https://arxiv.org/abs/1412.0767), with a fourth input
+channel for gaze as in section 7 of Deep Future Gaze's supplement. Unlike theirs, it has batch
+normalisation and takes a mean in place of flattening.
+"""
 
 import itertools
 
@@ -10,11 +15,13 @@ from gazejax.metrics import maps
 from gazejax.networks.layers import Conv, Norm
 
 CLIP_FRAMES = 16
+"""How many frames one clip has."""
 _GAZE_SIGMA = 0.1
+"""The deviation of the gaze channel's Gaussian, as a fraction of the frame."""
 
 
 class C3D(nnx.Module):
-    """Five 3 × 3 × 3 convolutions, each pooled, and two dense layers."""
+    """Classifies clips with five pooled 3 × 3 × 3 convolutions and two dense layers."""
 
     def __init__(self, width: int, classes: int, with_gaze: bool, rngs: nnx.Rngs) -> None:
         widths = [3 + with_gaze, width, 2 * width, 4 * width, 4 * width, 4 * width]
@@ -29,11 +36,15 @@ class C3D(nnx.Module):
         self.with_gaze = with_gaze
 
     def __call__(self, clips: Array, gaze_xy: Array) -> Array:
+        """Returns the logits of the classes (batch, classes), for the inputs of `features`."""
         return self.classify(nnx.relu(self.dense[1](self.features(clips, gaze_xy))))
 
     def features(self, clips: Array, gaze_xy: Array) -> Array:
-        """The first dense layer, for square clips (batch, 16, size, size, 3) from -1 to 1. Where
-        gaze is NaN its channel is blank."""
+        """Describes each clip by the output of the first dense layer.
+
+        Clips are square, (batch, 16, size, size, 3) from -1 to 1. `gaze_xy` is (batch, 16, 2) in
+        fractions of the frame, and where it is NaN the gaze channel is blank.
+        """
         x = clips
         if self.with_gaze:
             mask = maps.stretched(

@@ -1,7 +1,10 @@
-"""Deep Future Gaze (Zhang et al. 2017), layer for layer as in Tables S1 to S3 of its supplement.
+"""Deep Future Gaze (DFG), which imagines the coming frames and finds where gaze falls in them.
 
-Pictures are (batch, 64, 64, 3) and clips (batch, 32, 64, 64, 3), from -1 to 1. `width` is the
-first layer's channels, 128 in the paper.
+It follows Tables S1 to S3 of the supplement to Zhang et al. (2017) layer for layer:
+https://openaccess.thecvf.com/content_cvpr_2017/html/Zhang_Deep_Future_Gaze_CVPR_2017_paper.html
+
+The paper calls the generator G, the discriminator D and the gaze predictor GP. Pictures are (batch,
+64, 64, 3) and clips (batch, 32, 64, 64, 3), with values from -1 to 1.
 """
 
 import itertools
@@ -15,58 +18,76 @@ from jax import Array
 from gazejax.metrics.maps import stretched
 from gazejax.networks.layers import Conv, Norm, log_maps
 
-HORIZONS, SIZE = 32, 64
+HORIZONS = 32
+"""How many frames are anticipated, counting the one that is seen."""
+SIZE = 64
+"""The side of the pictures and of the gaze maps, in pixels."""
 _FRAMES_BEHIND_FIRST_MAP = 8
 """GP's first map depends on no later frame of the clip."""
 
 
-class Shape(NamedTuple):
-    """What all parts are built with."""
+class Blueprint(NamedTuple):
+    """The size and the random starting weights with which all parts of DFG are built."""
 
     width: int
+    """The first layer's channels, 128 in the paper."""
     deviation: float | None
-    """Of the first weights. The paper's 0.01 silences a narrow network, so None scales it."""
+    """The spread of the starting weights. The paper's 0.01 silences a narrow network, so None
+    scales it to each layer."""
     rngs: nnx.Rngs
 
     def halving(self, inputs: int, outputs: int, axes: int = 3, transposed: bool = False) -> Conv:
-        """The layer with 4 taps and a stride of 2. Transposed, it doubles."""
+        """Makes a layer of 4 taps and stride 2, which halves each axis or, transposed, doubles
+        it."""
         options = {"transposed": transposed, "deviation": self.deviation, "rngs": self.rngs}
         return Conv(inputs, outputs, (4,) * axes, 2, 1, **options)  # type: ignore[arg-type]
 
     @property
     def widths(self) -> list[int]:
+        """The number of channels after each of the four halvings."""
         return [self.width * factor for factor in (1, 2, 4, 8)]
 
 
-class Encoder(nnx.Module):
-    """Four halvings: of a picture in G, and of a clip in D."""
+class Downsampler(nnx.Module):
+    """Halves its input four times: a picture in the generator, and a clip in the discriminator."""
 
-    def __init__(self, shape: Shape, axes: int, leak: float) -> None:
-        pairs = itertools.pairwise([3, *shape.widths])
-        self.convs = nnx.List([shape.halving(*pair, axes) for pair in pairs])
-        self.norms = nnx.List([Norm(width, 1e-3, rngs=shape.rngs) for width in shape.widths[1:]])
+    def __init__(self, blueprint: Blueprint, axes: int, leak: float) -> None:
+        pairs = itertools.pairwise([3, *blueprint.widths])
+        self.convs = nnx.List([blueprint.halving(*pair, axes) for pair in pairs])
+        self.norms = nnx.List(
+            [Norm(width, 1e-3, rngs=blueprint.rngs) for width in blueprint.widths[1:]]
+        )
         self.leak = leak
 
     def __call__(self, x: Array) -> Array:
+        """Returns a code whose sides are a sixteenth of the input's."""
         for conv, norm in zip(self.convs, [None, *self.norms], strict=True):
             x = nnx.leaky_relu(conv(x, norm), self.leak)
         return x
 
 
-class Decoder(nnx.Module):
-    """From a code (batch, 4, 4, channels) to a clip of `outputs` channels."""
+class Upsampler(nnx.Module):
+    """Grows a picture's code into a clip of `outputs` channels, by transposed convolutions."""
 
-    def __init__(self, shape: Shape, outputs: int) -> None:
-        widths, rngs = shape.widths[::-1], shape.rngs
+    def __init__(self, blueprint: Blueprint, outputs: int) -> None:
+        widths, rngs = blueprint.widths[::-1], blueprint.rngs
         first = Conv(
-            widths[0], widths[0], (2, 1, 1), transposed=True, deviation=shape.deviation, rngs=rngs
+            widths[0],
+            widths[0],
+            (2, 1, 1),
+            transposed=True,
+            deviation=blueprint.deviation,
+            rngs=rngs,
         )
-        doublings = [shape.halving(*pair, transposed=True) for pair in itertools.pairwise(widths)]
+        doublings = [
+            blueprint.halving(*pair, transposed=True) for pair in itertools.pairwise(widths)
+        ]
         self.convs = nnx.List([first, *doublings])
         self.norms = nnx.List([Norm(width, rngs=rngs) for width in widths])
-        self.last = shape.halving(shape.width, outputs, transposed=True)
+        self.last = blueprint.halving(blueprint.width, outputs, transposed=True)
 
     def __call__(self, code: Array) -> Array:
+        """Maps a code (batch, 4, 4, channels) to (batch, 32, 64, 64, outputs)."""
         x = code[:, None]
         for conv, norm in zip(self.convs, self.norms, strict=True):
             x = nnx.relu(conv(x, norm))
@@ -74,21 +95,29 @@ class Decoder(nnx.Module):
 
 
 class Generated(NamedTuple):
+    """The frames that the generator imagines, and two steps on the way to them."""
+
     clip: Array
     mask: Array
+    """How much of each pixel is foreground, from 0 to 1: (batch, 32, 64, 64)."""
     code: Array
+    """What the picture was reduced to: (batch, 4, 4, channels)."""
 
 
 class Generator(nnx.Module):
-    """G: a foreground, through a mask, over a background."""
+    """Imagines 32 frames from one, as a foreground F that covers a background B by a mask M:
 
-    def __init__(self, shape: Shape) -> None:
-        self.encoder = Encoder(shape, axes=2, leak=0.0)
-        self.background = Decoder(shape, 3)
+    clip = M · F + (1 - M) · B
+    """
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.encoder = Downsampler(blueprint, axes=2, leak=0.0)
+        self.background = Upsampler(blueprint, 3)
         # The table's two heads on one trunk, as one layer: three colours, then the mask.
-        self.foreground = Decoder(shape, 4)
+        self.foreground = Upsampler(blueprint, 4)
 
     def __call__(self, picture: Array) -> Generated:
+        """Returns the clip that is expected to begin with each picture."""
         code = self.encoder(picture)
         front = self.foreground(code)
         mask = nnx.sigmoid(front[..., 3:])
@@ -97,67 +126,83 @@ class Generator(nnx.Module):
 
 
 class Discriminator(nnx.Module):
-    """D: the logits of a clip's being generated, and real."""
+    """Tells generated clips from real ones, and so trains the generator."""
 
-    def __init__(self, shape: Shape) -> None:
-        self.encoder = Encoder(shape, axes=3, leak=0.2)
-        self.last = Conv(8 * shape.width, 2, (2, 4, 4), deviation=shape.deviation, rngs=shape.rngs)
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.encoder = Downsampler(blueprint, axes=3, leak=0.2)
+        self.last = Conv(
+            8 * blueprint.width, 2, (2, 4, 4), deviation=blueprint.deviation, rngs=blueprint.rngs
+        )
 
     def __call__(self, clip: Array) -> Array:
+        """Returns two logits for each clip (batch, 2): that it is generated, and that it is
+        real."""
         return self.last(self.encoder(clip)).reshape(-1, 2).astype(jnp.float32)
 
 
 class SaliencyPredictor(nnx.Module):
-    """GP: log probabilities of gaze (batch, frames, 64, 64) for a clip."""
+    """Finds where gaze falls in each frame of a clip. This is the paper's GP."""
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, blueprint: Blueprint) -> None:
         def same(inputs: int, outputs: int) -> Conv:
             return Conv(
-                inputs, outputs, (3, 3, 3), 1, 1, deviation=shape.deviation, rngs=shape.rngs
+                inputs, outputs, (3, 3, 3), 1, 1, deviation=blueprint.deviation, rngs=blueprint.rngs
             )
 
-        one, two = shape.widths[:2]
-        last = shape.halving(two, 1, transposed=True)
-        if shape.deviation is None:  # Or the ReLU before the softmax can close for good.
+        one, two = blueprint.widths[:2]
+        last = blueprint.halving(two, 1, transposed=True)
+        if blueprint.deviation is None:  # Or the ReLU before the softmax can close for good.
             last.bias[...] += 2
         self.convs = nnx.List(
-            [same(3, one), shape.halving(one, two), same(two, two), same(two, two), last]
+            [same(3, one), blueprint.halving(one, two), same(two, two), same(two, two), last]
         )
 
     def __call__(self, clip: Array) -> Array:
+        """Returns log probabilities of gaze (batch, frames, 64, 64)."""
+
         def maps(clip: Array) -> Array:
             return log_maps(self.activations(clip, len(self.convs))[..., 0])
 
         return jax.lax.map(maps, clip[:, None])[:, 0] if clip_by_clip(len(clip)) else maps(clip)
 
     def activations(self, clip: Array, layers: int) -> Array:
+        """Returns the output of the first `layers` layers, which shows what their filters find."""
         for conv in list(self.convs)[:layers]:
             clip = nnx.relu(conv(clip))
         return clip
 
 
-class Direct(nnx.Module):
-    """SalDirect: maps straight from the picture, with no generated frames between."""
+class SalDirect(nnx.Module):
+    """The baseline that predicts future gaze from the picture, with no generated frames between."""
 
-    def __init__(self, shape: Shape) -> None:
-        self.encoder, self.decoder = Encoder(shape, axes=2, leak=0.0), Decoder(shape, 1)
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.encoder, self.decoder = (
+            Downsampler(blueprint, axes=2, leak=0.0),
+            Upsampler(blueprint, 1),
+        )
 
     def __call__(self, picture: Array) -> Array:
+        """Returns log probabilities of gaze (batch, 32, 64, 64)."""
         return log_maps(self.decoder(self.encoder(picture))[..., 0])
 
 
 class FutureGaze(nnx.Module):
-    """DFG, SalDirect or, with both, SalFusion. `prior` adds the pathway DFG-P."""
+    """Anticipates gaze from one picture.
 
-    def __init__(self, shape: Shape, generated: bool, direct: bool, prior: bool) -> None:
-        self.generator = Generator(shape) if generated else None
-        self.discriminator = Discriminator(shape) if generated else None
-        self.predictor = SaliencyPredictor(shape) if generated else None
-        self.prior = Decoder(shape, 1) if generated and prior else None
-        self.direct = Direct(shape) if direct else None
+    With `generated` it is DFG, with `direct` it is SalDirect, and with both it is SalFusion, the
+    mean of their maps. `prior` adds DFG-P, a pathway from the generator's code straight to gaze.
+    """
+
+    def __init__(self, blueprint: Blueprint, generated: bool, direct: bool, prior: bool) -> None:
+        self.generator = Generator(blueprint) if generated else None
+        self.discriminator = Discriminator(blueprint) if generated else None
+        self.predictor = SaliencyPredictor(blueprint) if generated else None
+        self.prior = Upsampler(blueprint, 1) if generated and prior else None
+        self.direct = SalDirect(blueprint) if direct else None
 
     def __call__(self, picture: Array, horizons: int = HORIZONS) -> Array:
-        """Log probabilities of gaze (batch, horizons, 64, 64), from the picture's own frame on."""
+        """Returns log probabilities of gaze (batch, horizons, 64, 64), from the picture's frame
+        on."""
         parts = [self.direct(picture)[:, :horizons]] if self.direct else []
         if self.generator and self.predictor:
             clip, _, code = self.generator(picture)
@@ -177,6 +222,9 @@ class FutureGaze(nnx.Module):
 
 
 def clip_by_clip(batch: int) -> bool:
-    """GP's activations take 130 MB a clip. A CPU is faster when it reuses that memory, and nothing
-    in GP mixes clips."""
+    """Says whether the gaze predictor should take a batch's clips one at a time.
+
+    Its activations take 130 MB a clip. A CPU is faster when it reuses that memory, and nothing in
+    the predictor mixes clips.
+    """
     return batch > 1 and jax.default_backend() == "cpu"

@@ -1,7 +1,10 @@
-"""The supervised gaze baselines.
+"""The networks that learn to predict gaze from recordings, as baselines for the other models.
 
-Each maps a carry and inputs (batch, time, ...) to the next carry and log probabilities of gaze
-(batch, time, 32, 32). They are causal, and none takes recorded gaze or fixation flags.
+Each maps a carry, which is its memory of earlier frames, and a dictionary of inputs (batch, time,
+...) to the next carry and log probabilities of gaze (batch, time, 32, 32). They are causal, and
+none takes recorded gaze or fixation flags. The inputs are `appearance`, a frozen encoder's feature
+map of `channels` channels; `coarse`, the same of a half-size picture; `flow`, optical flow on the
+32 × 32 grid; and `cues`, a few numbers about the head and hands. `width` scales the layers.
 """
 
 from typing import Any
@@ -17,54 +20,71 @@ from gazejax.networks.layers import LSTM, Conv, Norm, log_maps
 from gazejax.vision import filters
 
 MAP_SIZE = 32
+"""The side of the gaze maps, in cells."""
 FLOW_FIELDS = 10
+"""How many of the latest flow fields `TwoStream` sees with each frame."""
 _CHANNELS = ENCODERS[DEFAULT_ENCODER].map_channels
 Inputs = dict[str, Array]
 
 
 class Salicon(nnx.Module):
-    """Encodings at two scales, joined by one 1 × 1 convolution."""
+    """Predicts gaze from a frame's feature maps at two scales, joined by a 1 × 1 convolution.
+
+    It follows Huang et al. (2015, https://doi.org/10.1109/ICCV.2015.38), on much smaller pictures.
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
         self.read_out = Conv(2 * channels, 1, (1, 1), deviation=0.01, rngs=rngs)
 
     def initial(self, batch: int) -> None:
+        """Returns no carry, since each frame is judged alone."""
         return None
 
     def __call__(self, carry: None, inputs: Inputs) -> tuple[None, Array]:
+        """Returns no carry, and log probabilities of gaze for each frame."""
         fine = inputs["appearance"]
         both = jnp.concatenate([fine, jax.image.resize(inputs["coarse"], fine.shape, "linear")], -1)
         return None, log_maps(_enlarged(_framewise(self.read_out, both)[..., 0]))
 
 
-class Pointer(nnx.Module):
-    """An LSTM that answers with a Gaussian, so that it shares the other models' loss."""
+class GaussianLstm(nnx.Module):
+    """An LSTM that answers with a Gaussian map, so that it shares the other models' loss."""
 
     def __init__(self, inputs: int, width: int, rngs: nnx.Rngs) -> None:
         self.lstm = LSTM(inputs, 4 * width, rngs)
         self.read_out = nnx.Linear(4 * width, 4, kernel_init=nnx.initializers.zeros, rngs=rngs)
 
     def __call__(self, carry: Any, x: Array) -> tuple[Any, Array]:
+        """Reads x (batch, time, ...), and returns the next carry and logits (batch, time, 32,
+        32)."""
         carry, hidden = self.lstm(carry, x.reshape(*x.shape[:2], -1))
-        return carry, _blob(self.read_out(hidden))
+        return carry, _gaussian_logits(self.read_out(hidden))
 
 
 class CnnLstm(nnx.Module):
+    """Predicts gaze with an LSTM that reads a small summary of each frame's feature map."""
+
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
         self.squeeze = Conv(channels, 4, (1, 1), rngs=rngs)
-        self.pointer = Pointer(4 * 8 * 8, width, rngs)
+        self.pointer = GaussianLstm(4 * 8 * 8, width, rngs)
 
     def initial(self, batch: int) -> Any:
+        """Returns the carry of a batch of videos that have not begun."""
         return self.pointer.lstm.initial(batch)
 
     def __call__(self, carry: Any, inputs: Inputs) -> tuple[Any, Array]:
+        """Returns the next carry, and log probabilities of gaze for each frame."""
         squeezed = jnp.moveaxis(_framewise(self.squeeze, inputs["appearance"]), -1, 2)
         carry, logits = self.pointer(carry, filters.pool(squeezed, 8))
         return carry, log_maps(logits)
 
 
 class TwoStream(nnx.Module):
-    """Huang et al.'s saliency network: appearance and ten flow fields, fused by their maximum."""
+    """Predicts gaze from appearance and the last ten flow fields, fused by their maximum.
+
+    This is the saliency network of Huang et al. (2018, https://arxiv.org/abs/1803.09125), with two
+    layers trained from scratch for the flow and two for decoding.
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
         self.appearance = Conv(channels, 2 * width, (1, 1), rngs=rngs)
@@ -86,9 +106,12 @@ class TwoStream(nnx.Module):
         )
 
     def initial(self, batch: int) -> Array:
+        """Returns the flow fields before a video's first frame, in which nothing moves."""
         return jnp.zeros((batch, FLOW_FIELDS - 1, MAP_SIZE, MAP_SIZE, 2))
 
     def __call__(self, carry: Array, inputs: Inputs) -> tuple[Array, Array]:
+        """Returns the latest flow fields, and log probabilities of gaze for each frame."""
+
         def decode(appearance: Array, flow: Array) -> Array:
             looks = nnx.relu(self.appearance(appearance))
             for conv in self.flow:
@@ -105,22 +128,32 @@ class TwoStream(nnx.Module):
 
 
 class TwoStreamLstm(nnx.Module):
-    """An LSTM over the saliency maps says where, among what is salient, gaze goes next."""
+    """Multiplies `TwoStream`'s map by a Gaussian, from an LSTM that has read the maps so far."""
 
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
-        self.saliency, self.pointer = TwoStream(width, rngs, channels), Pointer(8 * 8, width, rngs)
+        self.saliency, self.pointer = (
+            TwoStream(width, rngs, channels),
+            GaussianLstm(8 * 8, width, rngs),
+        )
 
     def initial(self, batch: int) -> Any:
+        """Returns the carry of a batch of videos that have not begun."""
         return self.saliency.initial(batch), self.pointer.lstm.initial(batch)
 
     def __call__(self, carry: Any, inputs: Inputs) -> tuple[Any, Array]:
+        """Returns the next carry, and log probabilities of gaze for each frame."""
         fields, salient = self.saliency(carry[0], inputs)
         memory, logits = self.pointer(carry[1], filters.pool(jnp.exp(salient), 8) * 256)
         return (fields, memory), log_maps(salient + logits)
 
 
 class Transition(nnx.Module):
-    """Attention as channel weights, kept in a fixation and passed through an LSTM between them."""
+    """Predicts what kind of thing is looked at next, as a weight for each feature channel.
+
+    The weights w are kept during a fixation, whose probability is f, and else come from an LSTM:
+
+        w_t = f · w_(t-1) + (1 - f) · LSTM(w_(t-1))
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
         self.lstm = LSTM(channels, 4 * width, rngs)
@@ -130,13 +163,14 @@ class Transition(nnx.Module):
         )
 
     def initial(self, batch: int) -> Any:
+        """Returns the carry of a batch of videos that have not begun."""
         return self.lstm.initial(batch), jnp.ones((batch, self.next_weights.out_features))
 
     def __call__(self, carry: Any, inputs: Inputs, salient: Array) -> tuple[Any, Array, Array]:
-        """The next carry, each frame's channel weights, and the logit of its being a fixation.
+        """Returns the next carry, each frame's channel weights, and the logit of a fixation.
 
-        The last frame's weights are read at the predicted peak. The published code reads them at
-        the recorded gaze, even when it is scored.
+        The last frame's weights are read at the peak of `salient`, its predicted map. The published
+        code reads them at the recorded gaze, even when it is scored.
         """
         attended = channel_weights(inputs["appearance"], maps.peak_xy(salient))
         before = jnp.concatenate([carry[1][:, None], attended[:, :-1]], axis=1)
@@ -150,7 +184,11 @@ class Transition(nnx.Module):
 
 
 class Ldtat(nnx.Module):
-    """Huang et al. (2018): saliency and attention transition, joined by late fusion."""
+    """Predicts gaze by correcting `TwoStream`'s map with the attention that `Transition` expects.
+
+    This is the task-dependent attention transition of Huang et al. (2018,
+    https://arxiv.org/abs/1803.09125), whose last layers replace the map where these correct it.
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
         self.saliency, self.transition = (
@@ -162,12 +200,16 @@ class Ldtat(nnx.Module):
         self.fusion = nnx.Sequential(*activated, Conv(8, 1, (1, 1), deviation=0.01, rngs=rngs))
 
     def initial(self, batch: int) -> Any:
+        """Returns the carry of a batch of videos that have not begun."""
         return self.saliency.initial(batch), self.transition.initial(batch)
 
     def __call__(
         self, carry: Any, inputs: Inputs, fusion: nnx.Module | None = None
     ) -> tuple[Any, Array]:
-        """A `fusion` that is being trained replaces the network's own."""
+        """Returns the next carry, and log probabilities of gaze for each frame.
+
+        A `fusion` that is being trained replaces the network's own.
+        """
         fields, salient = self.saliency(carry[0], inputs)
         memory, weights, _ = self.transition(carry[1], inputs, salient)
         attention = _enlarged(jnp.einsum("bthwc,btc->bthw", inputs["appearance"], weights))
@@ -177,7 +219,11 @@ class Ldtat(nnx.Module):
 
 
 class Yin(nnx.Module):
-    """After Li, Fathi and Rehg (2013): gaze regressed from cues, and held in fixations."""
+    """Predicts gaze from cues about the head and hands, and holds it still during fixations.
+
+    It loosely follows Li, Fathi and Rehg (2013, https://doi.org/10.1109/ICCV.2013.399), with a
+    small network in place of their random forest.
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs, cues: int = 12) -> None:
         hidden = [nnx.Linear(size, 4 * width, rngs=rngs) for size in (cues, 4 * width)]
@@ -185,9 +231,12 @@ class Yin(nnx.Module):
         self.regressor = nnx.Sequential(hidden[0], nnx.relu, hidden[1], nnx.relu, last)
 
     def initial(self, batch: int) -> Array:
+        """Returns the carry of a batch of videos that have not begun."""
         return jnp.zeros((batch, 5))
 
     def __call__(self, carry: Array, inputs: Inputs) -> tuple[Array, Array]:
+        """Returns the next carry, and log probabilities of gaze for each frame."""
+
         def hold(last: Array, answer: Array) -> tuple[Array, Array]:
             # An answer ends with the logit of a fixation, and `last` with whether it exists.
             kept = nnx.sigmoid(answer[:, 4:]) * last[:, 4:]
@@ -195,18 +244,18 @@ class Yin(nnx.Module):
             return jnp.concatenate([blob, jnp.ones_like(kept)], axis=1), blob
 
         carry, blobs = jax.lax.scan(hold, carry, self.regressor(inputs["cues"]).swapaxes(0, 1))
-        return carry, log_maps(_blob(blobs.swapaxes(0, 1)))
+        return carry, log_maps(_gaussian_logits(blobs.swapaxes(0, 1)))
 
 
 def channel_weights(appearance: Array, xy: Array) -> Array:
-    """The mean encoding over about 3 × 3 cells around each point."""
+    """Returns the mean feature vector of about 3 × 3 cells around each frame's point `xy`."""
     size = appearance.shape[-2]
     return jnp.einsum(
         "bthwc,bthw->btc", appearance, maps.gaussian(xy, jnp.full(2, 0.8 / size), size)
     )
 
 
-def _blob(answer: Array) -> Array:
+def _gaussian_logits(answer: Array) -> Array:
     """Logits of a Gaussian, from offsets to the frame's centre and to a log width."""
     xy, sigma_xy = 0.5 + answer[..., :2, None] / 4, 0.2 * jnp.exp(answer[..., 2:, None].clip(-3, 3))
     energy = -0.5 * ((filters.centres(MAP_SIZE) - xy) / sigma_xy) ** 2

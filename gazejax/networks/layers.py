@@ -12,7 +12,14 @@ from gazejax.networks.convolution import Sizes, convolve, convolve_transposed
 
 
 class Conv(nnx.Module):
-    """A convolution with a bias. It computes in its input's precision and keeps float32 weights."""
+    """A convolution with a bias, in one to three dimensions, or the transpose of one.
+
+    It computes in its input's precision and keeps float32 weights.
+
+        >>> halving = Conv(3, 8, taps=(4, 4), stride=2, padding=1, rngs=nnx.Rngs(0))
+        >>> halving(jnp.ones((1, 16, 16, 3))).shape
+        (1, 8, 8, 8)
+    """
 
     def __init__(
         self,
@@ -26,7 +33,11 @@ class Conv(nnx.Module):
         deviation: float | None = None,
         rngs: nnx.Rngs,
     ) -> None:
-        """Weights start normal, with this `deviation` or else by He's rule."""
+        """Maps `inputs` channels to `outputs`, with `taps` weights along each axis of space.
+
+        Weights start from a normal distribution with this `deviation`, or else with √(2 / n) for n
+        terms in each output (He et al. 2015, https://arxiv.org/abs/1502.01852).
+        """
         self.stride, self.padding = (
             (size,) * len(taps) if isinstance(size, int) else size for size in (stride, padding)
         )
@@ -37,7 +48,7 @@ class Conv(nnx.Module):
         self.bias = nnx.Param(jnp.zeros(outputs))
 
     def __call__(self, x: Array, norm: "Norm | None" = None) -> Array:
-        """Convolves, and then normalises if given the layer for that."""
+        """Convolves x (batch, *space, inputs), and then normalises if given the layer for that."""
         kernel, bias = self.kernel[...].astype(x.dtype), self.bias[...].astype(x.dtype)
         apply = convolve_transposed if self.transposed else convolve
         y = apply(x, kernel, self.stride, self.padding)
@@ -53,26 +64,29 @@ class Norm(nnx.BatchNorm):
         self.scale = nnx.Param(_normal(rngs, (channels,), 1, 0.02))
 
     def __call__(self, x: Array) -> Array:  # type: ignore[override]
+        """Standardises each channel of x (..., channels), and then scales and shifts it."""
         return super().__call__(x).astype(x.dtype)
 
 
 class LSTM(nnx.Module):
-    """Over (batch, time, features), from a carry to the next."""
+    """A recurrent layer whose memory, the carry, can be passed from one call to the next."""
 
     def __init__(self, inputs: int, width: int, rngs: nnx.Rngs) -> None:
         self.cell = nnx.OptimizedLSTMCell(inputs, width, rngs=rngs)
 
     def initial(self, batch: int) -> tuple[Array, Array]:
+        """Returns the carry of a batch of sequences that have not begun."""
         zeros = jnp.zeros((batch, self.cell.hidden_features))
         return zeros, zeros
 
     def __call__(self, carry: tuple[Array, Array], x: Array) -> tuple[tuple[Array, Array], Array]:
+        """Reads x (batch, time, inputs), and returns the new carry and (batch, time, width)."""
         carry, hidden = jax.lax.scan(lambda *step: self.cell(*step), carry, x.swapaxes(0, 1))
         return carry, hidden.swapaxes(0, 1)
 
 
 def log_maps(logits: Array) -> Array:
-    """Log probabilities over the last two axes."""
+    """Turns logits into float32 log probabilities, which sum to 1 over the last two axes."""
     return jax.nn.log_softmax(logits.astype(jnp.float32), axis=(-2, -1))
 
 

@@ -1,5 +1,9 @@
-"""Supervised action segmentation (Lea et al. 2016, 2017): from features (batch, time, channels)
-to class logits. The first layer, a standardised projection, is the same in all four."""
+"""Networks that learn to label every frame of a video with an action.
+
+They follow Lea et al. (2017, https://arxiv.org/abs/1611.05267). `FrameLabeller` holds the first and
+last layers, which all share, and one of the other classes is its body, which relates frames to one
+another. A body maps (batch, time, width) to the same shape.
+"""
 
 import itertools
 
@@ -11,7 +15,8 @@ from gazejax.networks.layers import LSTM, Conv, Norm
 
 
 class FrameLabeller(nnx.Module):
-    """With no `body` it is Spatial CNN's classifier of single frames."""
+    """Labels frames from their features. With no `body` each frame is classified alone, as in Lea
+    et al.'s Spatial CNN."""
 
     def __init__(
         self, channels: int, width: int, classes: int, body: type | None, rngs: nnx.Rngs
@@ -21,21 +26,30 @@ class FrameLabeller(nnx.Module):
         self.classify = Conv(width, classes, (1,), deviation=0.01, rngs=rngs)
 
     def __call__(self, features: Array) -> Array:
+        """Maps features (batch, time, channels) to class logits (batch, time, classes)."""
         x = nnx.relu(self.project(self.norm(features)))
         return self.classify(self.body(x) if self.body else x).astype(jnp.float32)
 
 
 class BiLstm(nnx.Module):
+    """A body that reads the frames with one LSTM forwards and another backwards."""
+
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
         self.forward, self.backward = LSTM(width, width, rngs), LSTM(width, width, rngs)
 
     def __call__(self, x: Array) -> Array:
+        """Returns the sum of the two directions' outputs at each frame."""
         blank = self.forward.initial(len(x))
         return self.forward(blank, x)[1] + self.backward(blank, x[:, ::-1])[1][:, ::-1]
 
 
 class DilatedTcn(nnx.Module):
-    """Two blocks of gated, residual layers whose dilation doubles. Their outputs are summed."""
+    """A body of convolutions in time whose taps lie ever further apart.
+
+    It has two blocks of five residual layers. With filters W and U of dilation 1, 2, 4, 8 or 16:
+
+        x ← x + V (tanh(W * x) · sigmoid(U * x))
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
         self.dilations = (1, 2, 4, 8, 16) * 2
@@ -47,6 +61,7 @@ class DilatedTcn(nnx.Module):
         )
 
     def __call__(self, x: Array) -> Array:
+        """Returns the rectified sum of x and all layers' outputs. Time is a multiple of 16."""
         batch, time, width = x.shape
         total = x
         for dilation, gate, mix in zip(self.dilations, self.gates, self.mixes, strict=True):
@@ -68,7 +83,10 @@ class DilatedTcn(nnx.Module):
 
 
 class EncoderDecoderTcn(nnx.Module):
-    """Long filters, two poolings and two upsamplings, with the normalised ReLU."""
+    """A body of long filters, which halves the frame rate twice and then restores it.
+
+    Each layer ends with the normalised ReLU, relu(x) / (max relu(x) + ε) over a frame's channels.
+    """
 
     def __init__(self, width: int, rngs: nnx.Rngs) -> None:
         widths = (width, width, 3 * width // 2, 3 * width // 2, width)
@@ -77,6 +95,7 @@ class EncoderDecoderTcn(nnx.Module):
         )
 
     def __call__(self, x: Array) -> Array:
+        """Returns new features for each frame. Time is a multiple of 4."""
         for depth, conv in enumerate(self.convs):
             x = nnx.relu(conv(x if depth < 2 else x.repeat(2, axis=1)))
             x /= x.max(axis=-1, keepdims=True) + 1e-5

@@ -17,9 +17,13 @@ from gazejax.networks.convolution.windows import (
 
 
 class Patches(NamedTuple):
+    """Computes a convolution by copying each window into a row of a matrix. It suits any shape."""
+
     geometry: Geometry
 
     def to_coarse(self, x: Array, kernel: Array) -> Array:
+        """Convolves a batch x with the kernel."""
+
         def work(x: Array) -> Array:
             y = product(self._patches(x), _flat(kernel))
             return y.reshape(len(x), *self.geometry.coarse_shape).astype(x.dtype)
@@ -27,6 +31,8 @@ class Patches(NamedTuple):
         return map_groups(work, x, self._bytes_each)
 
     def to_fine(self, y: Array, kernel: Array) -> Array:
+        """Applies the convolution's transpose to a batch y."""
+
         def work(y: Array) -> Array:
             patches = product(_flat(y), _flat(kernel).T).reshape(-1, kernel.shape[3])
             return self._windows(len(y)).add_back(patches).astype(y.dtype)
@@ -34,6 +40,7 @@ class Patches(NamedTuple):
         return map_groups(work, y, self._bytes_each)
 
     def to_kernel(self, x: Array, y: Array) -> Array:
+        """Returns the kernel's gradient, for inputs x and the outputs' gradients y."""
         # Copy whichever is smaller: the patches, or the result.
         few_rows = math.prod(y.shape[:-1]) <= y.shape[-1]
 

@@ -30,7 +30,7 @@ class Windows:
         self.shape = tuple(lengths[letter] for letter in order)
 
     def take(self, volume: Array) -> Array:
-        """(*shape, channels)."""
+        """Copies the windows out of a volume, into an array (*shape, channels)."""
         index = jnp.zeros((), jnp.int32)
         for axis, (name, table) in enumerate(self._tables.items()):
             inside = (table >= 0) & (table < self._sizes[axis])
@@ -42,7 +42,10 @@ class Windows:
         return _rows(volume, index)
 
     def add_back(self, windows: Array) -> Array:
-        """The transpose of `take`. Each point gathers its own terms, as XLA scatters slowly."""
+        """Adds windows back into a volume, which is the transpose of `take`.
+
+        Each point gathers its own terms, because XLA scatters slowly.
+        """
         sources = [self._sources(axis, name) for axis, name in enumerate(self._tables)]
         terms = (
             _rows(windows, sum(jnp.ix_(*map(jnp.asarray, choice)), jnp.int32(0))).astype(
@@ -62,12 +65,12 @@ class Windows:
 
 
 def product(left: Array, right: Array) -> Array:
-    """In float32 whatever the inputs: only then does XLA use the processor's bfloat16 units."""
+    """Multiplies matrices into float32: only then does XLA use the processor's bfloat16 units."""
     return jnp.matmul(left, right, preferred_element_type=jnp.float32)
 
 
 def transposed(matrix: Array) -> Array:
-    """A real copy. A product that contracts its left side's rows runs at half the speed."""
+    """Transposes by a real copy. A product that contracts its left side's rows is half as fast."""
     return lax.optimization_barrier(matrix.T)
 
 
@@ -81,6 +84,7 @@ def map_groups(work: Callable[[Array], Array], batch: Array, bytes_each: int) ->
 
 
 def sum_groups(work: Callable[[Array, Array], Array], x: Array, y: Array, bytes_each: int) -> Array:
+    """Sums `work` over a few samples of x and y at a time, so that its scratch memory is reused."""
     groups = _grouped(x, bytes_each), _grouped(y, bytes_each)
     if len(groups[0]) == 1:
         return work(x, y)

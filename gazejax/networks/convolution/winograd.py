@@ -1,9 +1,12 @@
-"""The three passes by Winograd's minimal filtering (Lavin and Gray 2016), for the CPU.
+"""The three passes by Winograd's minimal filtering, for the CPU.
 
-A stride of 2 is first folded into the channels, which leaves 2 or 3 taps a side. Each 4 × 4 tile
-of the output then needs 5² or 6² products for each pair of channels, in place of 8² or 12². Depth
-stays an ordinary convolution. Rounding errors grow about tenfold, which bfloat16 cannot afford,
-so this form always computes in float32.
+For a window d and a filter g, a tile of the output is Aᵀ[(G g Gᵀ) ⊙ (Bᵀ d B)]A with fixed matrices
+A, B and G (Lavin and Gray 2016, https://arxiv.org/abs/1509.09308).
+
+A stride of 2 is first folded into the channels, which leaves 2 or 3 taps a side. Each 4 × 4 tile of
+the output then needs 5² or 6² products for each pair of channels, in place of 8² or 12². Depth
+stays an ordinary convolution. Rounding errors grow about tenfold, which bfloat16 cannot afford, so
+this form always computes in float32.
 """
 
 import functools
@@ -18,28 +21,31 @@ from gazejax.networks.convolution.geometry import Geometry, Sizes
 from gazejax.networks.convolution.windows import Windows, map_groups, sum_groups, transposed
 
 _TILE = 4
-_LEAST = (64, 4096)
-"""The channels, and the output positions, from which this form is the faster."""
+# This form is the faster from so many channels on both sides, and so many output positions.
+_LEAST_CHANNELS, _LEAST_POSITIONS = 64, 4096
 # Evaluation points near the unit circle's size keep the transforms well conditioned.
 _POINTS = {2: (0, 1, -1, 0.5), 3: (0, 0.7, -0.7, 1.5, -1.5)}
 
 
 class Winograd(NamedTuple):
+    """Computes a large convolution with fewer multiplications than `Patches` needs."""
+
     geometry: Geometry
 
     @staticmethod
     def suits(geometry: Geometry, batch: int) -> bool:
-        """Whether there is enough arithmetic for the transforms to pay for themselves."""
+        """Says whether the shapes allow this form, and are large enough to repay its transforms."""
         taps = np.divide(geometry.taps, geometry.stride)
         return bool(
             taps[0] % 1 == 0
             and taps[1] == taps[2] in _POINTS
             and not any(size % _TILE for size in geometry.coarse[1:])
-            and min(geometry.kernel[3:]) >= _LEAST[0]
-            and batch * math.prod(geometry.coarse) >= _LEAST[1]
+            and min(geometry.kernel[3:]) >= _LEAST_CHANNELS
+            and batch * math.prod(geometry.coarse) >= _LEAST_POSITIONS
         )
 
     def to_coarse(self, x: Array, kernel: Array) -> Array:
+        """Convolves a batch x with the kernel."""
         filters, taps, depth = self._filters(kernel), self._taps[0], self.geometry.coarse[0]
 
         def at_point(pair: tuple[Array, Array]) -> Array:
@@ -53,6 +59,7 @@ class Winograd(NamedTuple):
         return map_groups(work, x, self._bytes_each)
 
     def to_fine(self, y: Array, kernel: Array) -> Array:
+        """Applies the convolution's transpose to a batch y."""
         filters = self._filters(kernel)
 
         def at_point(pair: tuple[Array, Array]) -> Array:
@@ -66,6 +73,8 @@ class Winograd(NamedTuple):
         return map_groups(work, y, self._bytes_each)
 
     def to_kernel(self, x: Array, y: Array) -> Array:
+        """Returns the kernel's gradient, for inputs x and the outputs' gradients y."""
+
         def at_point(pair: tuple[Array, Array]) -> Array:
             return transposed(self._by_tap(pair[1])) @ pair[0]
 

@@ -12,7 +12,7 @@ import optax
 from flax import nnx
 from jax import Array
 
-from gazejax.networks.dfg import HORIZONS, SIZE, FutureGaze, Shape, clip_by_clip
+from gazejax.networks.dfg import HORIZONS, SIZE, Blueprint, FutureGaze, clip_by_clip
 from gazejax.networks.layers import log_maps
 from gazejax.training.config import Config
 from gazejax.training.inputs import RawPictures, unit_range
@@ -34,8 +34,8 @@ _L1_WEIGHT = {"paper": 10.0, "tiny": 1000.0}
 
 
 def _network(config: Config, rngs: nnx.Rngs) -> FutureGaze:
-    shape = Shape(config.width, 0.01 if config.preset == "paper" else None, rngs)
-    return FutureGaze(shape, config.model != "saldirect", config.model != "dfg", config.prior)
+    blueprint = Blueprint(config.width, 0.01 if config.preset == "paper" else None, rngs)
+    return FutureGaze(blueprint, config.model != "saldirect", config.model != "dfg", config.prior)
 
 
 def _stages(config: Config) -> list[Stage]:
