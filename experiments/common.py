@@ -16,16 +16,19 @@ import pandas as pd
 from absl import app, flags, logging
 from matplotlib.figure import Figure
 
-from gazejax.errors import InputError, describe
-from gazejax.files import atomic, write_text
+from gazejax.cli.messages import show_warning
+from gazejax.cli.process import run_as_process
+from gazejax.errors import InputError, describe, is_expected
+from gazejax.files import Origin, Output, as_json, atomic, write_text, writing
 from gazejax.files.tables import write_csv
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
-from gazejax.recordings.fingerprints import code_digest, fingerprint, provenance, side_digest
+from gazejax.recordings.fingerprints import code_digest, fingerprint, side_digest, software
 from gazejax.recordings.synthetic import synthetic_recordings
 
 DATA = flags.DEFINE_list("data", [], "Folders of recordings; each is one source.")
 OUT = flags.DEFINE_string("out", None, "Where results go. By default results/NAME.")
 SMOKE = flags.DEFINE_bool("smoke", False, "A quick run on synthetic data, to check the code.")
+FORCE = flags.DEFINE_bool("force", False, "Replace results even if they hold someone's work.")
 SEED = flags.DEFINE_integer("seed", 0, "For training and for models that draw at random.")
 
 FORMAT_VERSION = 1
@@ -72,7 +75,9 @@ class Experiment:
         path = self.folder(label).with_suffix(".json")
         if not path.exists():
             print(f"{self.name}: {label}", file=sys.stderr)
-            write_text(path, json.dumps(work(*arguments), default=float))
+            result = json.dumps(work(*arguments), default=float)
+            with atomic(path) as scratch:
+                scratch.write_text(result, encoding="utf-8")
         return json.loads(path.read_text(encoding="utf-8"))
 
     def folder(self, label: str) -> Path:
@@ -91,21 +96,29 @@ class Experiment:
             "Measured on synthetic data" if SMOKE.value else f"Measured on {', '.join(self._data)}"
         )
         caption = f"{caption} {origin}." if self._data else caption
-        stem = self.out / re.sub(r"[^\w-]", "-", f"{self.name}-{part}" if part else self.name)
+        stem = re.sub(r"[^\w-]", "-", f"{self.name}-{part}" if part else self.name)
         flat = table.reset_index()
         shown = flat.map(_shown)
         for column in (name for name in flat if "(quoted)" in str(name)):  # Never rounded.
             shown[column] = flat[column].map("{:g}".format).replace("nan", "")
         print(f"\n{caption}\n\n{shown.to_markdown(index=False, disable_numparse=True)}\n")
-        write_csv(stem.with_suffix(".csv"), flat)
+        write_csv(self.output(f"{stem}.csv"), flat)
         for suffix, text in {
             ".md": f"{caption}\n\n{shown.to_markdown(index=False, disable_numparse=True)}\n",
             ".tex": f"% {caption}\n{shown.to_latex(index=False, escape=True)}",
-            ".json": json.dumps(self._provenance(), indent=2) + "\n",
+            ".json": as_json(self._provenance()),
         }.items():
-            write_text(stem.with_suffix(suffix), text)
-        with atomic(stem.with_suffix(".png")) as scratch:
-            (figure or bars(table)).savefig(scratch, dpi=130)
+            write_text(self.output(stem + suffix), text)
+        self.draw(f"{stem}.png", figure or bars(table))
+
+    def draw(self, name: str, figure: Figure) -> None:
+        """Saves a figure among the results."""
+        with writing(self.output(name)) as scratch:
+            figure.savefig(scratch, dpi=130)
+
+    def output(self, name: str) -> Output:
+        """Gives a file among the results, which is spared if someone has edited it."""
+        return Output(self.out, Origin(self.name, settings=_flag_values()), FORCE.value) / name
 
     def _provenance(self) -> dict[str, Any]:
         return {
@@ -113,7 +126,7 @@ class Experiment:
             "flags": _flag_values(),
             "data": self._data,
             "machine": f"{platform.machine()}, {os.cpu_count()} cores",
-            **provenance(),
+            **software(),
         }
 
 
@@ -125,13 +138,15 @@ def run(main: Callable[[Experiment], None]) -> None:
             raise app.UsageError(f"unexpected arguments: {' '.join(argv[1:])}")
         try:
             main(Experiment(Path(argv[0]).stem))
-        except (InputError, OSError) as error:
+        except Exception as error:
+            if not is_expected(error):
+                raise
             sys.exit(describe(error))
 
-    warnings.showwarning = lambda message, *_, **__: print(message, file=sys.stderr)
+    warnings.showwarning = show_warning
     logging.set_verbosity(logging.WARNING)
     logging.get_absl_handler().setLevel("WARNING")
-    app.run(guarded)
+    run_as_process(lambda: app.run(guarded))
 
 
 def bars(table: pd.DataFrame) -> Figure:
@@ -173,7 +188,7 @@ def _flag_values() -> dict[str, Any]:
         if "experiments" in module
         for flag in defined
     ]
-    return {flag.name: flag.value for flag in ours if flag.name not in ("out", "data")}
+    return {flag.name: flag.value for flag in ours if flag.name not in ("out", "data", "force")}
 
 
 def _code_digest() -> str:

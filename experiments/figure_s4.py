@@ -15,7 +15,6 @@ from matplotlib.figure import Figure
 from experiments.common import Experiment, run
 from experiments.splits import train_and_test
 from experiments.training import chosen, horizon_scores, trained
-from gazejax.files import atomic
 from gazejax.models.future import REDUCTION
 from gazejax.recordings import Recording
 from gazejax.training import storage
@@ -36,10 +35,8 @@ def main(experiment: Experiment) -> None:
 
         predictor = storage.load(trained(experiment, "dfg", data[0]), ["dfg"]).network.predictor
         for layer in (1, 4):
-            with atomic(experiment.out / f"patches-{name}-layer{layer}.png") as scratch:
-                patches_figure(top_patches(predictor, clips(data[1]), layer)).savefig(
-                    scratch, dpi=130
-                )
+            figure = patches_figure(top_patches(predictor, clips(data[1]), layer))
+            experiment.draw(f"patches-{name}-layer{layer}.png", figure)
 
 
 def clips(recordings: Sequence[Recording]) -> Iterator[np.ndarray]:

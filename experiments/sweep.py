@@ -9,9 +9,8 @@ A rerun does only what is missing. It takes about as long as decoding the videos
 from absl import flags
 
 import gazejax
-from experiments.common import DATA, SMOKE, Experiment, run
+from experiments.common import DATA, FORCE, SMOKE, Experiment, run
 from gazejax.errors import InputError
-from gazejax.files import atomic
 from gazejax.recordings import ReadOptions
 from gazejax.recordings.synthetic import synthetic_recordings
 from gazejax.viz.sweep import summarise, sweep_figure
@@ -36,10 +35,10 @@ def main(experiment: Experiment) -> None:
         scheduler=SCHEDULER.value,
         checkpoint=CHECKPOINT.value,
         reading=ReadOptions(split=SPLIT.value),
+        force=FORCE.value,
         progress=True,
     )
-    with atomic(experiment.out / "results.png") as scratch:
-        sweep_figure(results).savefig(scratch, dpi=130)
+    experiment.draw("results.png", sweep_figure(results))
     print(summarise(results).to_string(float_format="%.2f", na_rep="-"))
     print(f"\nWrote {experiment.out / 'results.csv'}{' from synthetic data' * SMOKE.value}")
 

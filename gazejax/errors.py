@@ -20,14 +20,22 @@ class DamageWarning(InputWarning):
     """The result covers only the frames that decoded."""
 
 
+def is_expected(error: Exception) -> bool:
+    """Whether an error comes from the input or the machine, and so deserves a line, not a trace."""
+    return isinstance(error, InputError | OSError) or _is_out_of_memory(error)
+
+
 def describe(error: Exception) -> str:
-    """An error as a line for a user."""
+    """Puts an error into one line for a user."""
+    if _is_out_of_memory(error):
+        return "ran out of memory; close other programs or, in training, lower --batch or --width"
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
     return str(error)
 
 
 def warn_of_damage(damage: str | None, frames: int) -> None:
+    """Warns a caller in Python that a result covers only part of its video, if that is so."""
     if damage:
         warnings.warn(f"{damage}; kept {frames} frames", DamageWarning, stacklevel=3)
 
@@ -35,7 +43,15 @@ def warn_of_damage(damage: str | None, frames: int) -> None:
 def refuse_unused(
     options: Mapping[str, object], used: Container[str], models: Sequence[str]
 ) -> None:
-    """An option that was given must mean something to one of the models."""
+    """Refuses an option that was given, but that means nothing to any of the models."""
     for option, value in options.items():
         if value is not None and value is not False and option not in used:
-            raise InputError(f"--{option} does not apply to {', '.join(models) or 'this model'}")
+            flag = option.replace("_", "-")
+            raise InputError(f"--{flag} does not apply to {', '.join(models) or 'this model'}")
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    # XLA has one class of error, and tells the kinds apart only in its text.
+    from_xla = isinstance(error, RuntimeError | ValueError) and not isinstance(error, InputError)
+    told = "RESOURCE_EXHAUSTED" in str(error) or "Out of memory" in str(error)
+    return isinstance(error, MemoryError) or (from_xla and told)

@@ -1,30 +1,168 @@
 """What the commands write neither replaces anything of worth nor is later taken for truth."""
 
 import dataclasses
+import json
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 
 import gazejax
+from gazejax.files import writing
+from gazejax.files.provenance import RECORD_NAME
 from gazejax.recordings import open_recordings
+from gazejax.recordings.predictions import is_prediction
 from tests.helpers import encode
 
+SEGMENT = ["segment", "in/take0.mp4", "--end", "1", "--out", "e.csv"]
+WRITERS = {
+    "a.csv": ["predict", "in/take0.mp4", "--model", "center", "--out", "a.csv"],
+    "e.csv": SEGMENT,
+    "a.vtt": [*SEGMENT, "--chapters", "a.vtt"],
+    "a.txt": [*SEGMENT, "--elan", "a.txt"],
+    "a.png": [*SEGMENT, "--timeline", "a.png"],
+    "a.mp4": [*SEGMENT, "--overlay", "a.mp4"],
+    "g.csv": [*SEGMENT, "--gaze", "g.csv"],
+    "c.csv": ["convert", "in/take0.mp4", "--out", "c.csv"],
+    "r/scores.json": ["evaluate", "in/take0.mp4", "--model", "center", "--out", "r"],
+}
 
-@pytest.mark.parametrize(("flag", "name"), [("--elan", "clip.txt"), ("--chapters", "clip.vtt")])
-def test_other_text_is_spared_and_our_own_is_replaced(command, clip, tmp_path, flag, name):
-    words = ("segment", clip, "--out", tmp_path, flag, tmp_path)
-    assert command(*words)[0] == command(*words)[0] == 0
-    (tmp_path / name).write_text(labels := "take\ntake\nopen\n")
-    assert command(*words)[0] == 1 and (tmp_path / name).read_text() == labels
+
+@pytest.fixture
+def here(recordings, tmp_path, monkeypatch):
+    """An empty working folder, with the three recordings in `in`."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(recordings, "in")
+    return tmp_path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_only_an_unchanged_file_of_ours_is_replaced(command, here, name):
+    assert command(*WRITERS[name])[0] == command(*WRITERS[name])[0] == 0
+    ours = (here / name).read_bytes()
+    (here / name).write_bytes(ours + b" ")
+    before = contents(here)
+    status, _, [line] = command(*WRITERS[name])
+    assert status == 1 and name in line and "changed since" in line and contents(here) == before
+    assert command(*WRITERS[name], "--force")[0] == 0 and (here / name).read_bytes() == ours
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        *WRITERS.items(),
+        ("info.json", ["calibrate", "in", "--out", "info.json"]),
+        ("d/overlay.mp4", ["demo", "--out", "d"]),
+        ("w/losses.png", ["train", "--model", "yin", "--data", "in", "--workdir", "w"]),
+    ],
+)
+def test_a_strangers_file_is_spared_before_any_work(command, here, monkeypatch, name, words):
+    monkeypatch.delattr("gazejax.inference.pipeline.Runner")
+    (here / name).parent.mkdir(exist_ok=True)
+    (here / name).write_text("frame,time_s,x_px,y_px,confidence,surprise\n")
+    before = contents(here)
+    status, _, [line] = command(*words)
+    assert status == 1 and "no record of writing it" in line and contents(here) == before
+
+
+@pytest.mark.parametrize(
+    "outputs", [["--out", "e.csv", "--overlay", "link.mp4"], ["--out", "link.mp4"]]
+)
+def test_no_force_replaces_an_input(command, here, outputs):
+    (here / "link.mp4").symlink_to("in/take0.mp4")
+    before = contents(here)
+    assert command("predict", "in/take0.mp4", *outputs, "--force")[0] == 1
+    assert contents(here) == before
+
+
+def test_python_keeps_the_same_rule(frames, tmp_path):
+    track, path = gazejax.predict(frames[:3], "center", fps=20), tmp_path / "a.csv"
+    path.touch()
+    track.to_csv(path)
+    track.to_csv(path)
+    path.write_text("mine")
+    with pytest.raises(gazejax.InputError, match="changed since"):
+        track.to_csv(path)
+    track.to_csv(path, force=True)
+    assert len(pd.read_csv(path)) == 3
+
+
+def test_a_file_that_is_saved_during_the_work_is_spared(tmp_path):
+    with pytest.raises(gazejax.InputError), writing(path := tmp_path / "a.txt") as scratch:
+        scratch.write_text("ours")
+        path.write_text("theirs")
+    assert contents(tmp_path) == {path: b"theirs"}
+
+
+def test_the_record_says_how_each_file_came_about(command, here):
+    for _ in range(2):
+        command(*WRITERS["a.csv"], "--seed", 7)
+    [entry] = map(json.loads, (here / RECORD_NAME).read_text().strip().splitlines())
+    assert (entry["file"], entry["command"], entry["settings"]["seed"]) == ("a.csv", "predict", 7)
+    assert list(entry["inputs"]) == ["in/take0.mp4"] and entry["gazejax"] == gazejax.__version__
+    with (here / RECORD_NAME).open("a") as record:
+        record.write('\n{"format_version": 1, "fi')
+    assert command(*WRITERS["c.csv"])[0] == command(*WRITERS["c.csv"])[0] == 0
+    (here / RECORD_NAME).write_text('{"format_version": 2}')
+    assert "update gazejax" in command(*WRITERS["a.csv"])[2][0]
 
 
 def test_one_command_does_not_replace_anothers_folder_of_results(command, clip, tmp_path):
     command("predict", clip, "--out", tmp_path)
     status, _, [line] = command("segment", clip, "--out", tmp_path)
-    assert status == 1 and "not made by this command" in line
+    assert status == 1 and "a result of predict" in line
     assert command("segment", clip, "--out", tmp_path / "clip.csv")[0] == 0
+
+
+SAVED_AGAIN = {
+    "Windows": lambda table: "\ufeff" + table.to_csv(index=False, lineterminator="\r\n"),
+    "German": lambda table: table.to_csv(index=False, sep=";", decimal=","),
+    "rounded": lambda table: table.to_csv(index=False, float_format="%.1f"),
+    "titled": lambda table: "Kitchen\n\n" + table.rename(columns=str.upper).to_csv(),
+    "sorted": lambda table: table[::-1].to_csv(index=False),
+    "trimmed": lambda table: table.drop(columns="surprise").to_csv(index=False),
+}
+
+
+@pytest.fixture(scope="module")
+def events(clip):
+    return gazejax.segment(clip, gaze="surprise", count=3)
+
+
+@pytest.mark.parametrize("variant", SAVED_AGAIN)
+@pytest.mark.parametrize("kind", ["gaze", "events"])
+def test_a_prediction_stays_one_however_it_is_saved(events, tmp_path, kind, variant):
+    (events.gaze if kind == "gaze" else events).to_csv(path := tmp_path / "a.csv")
+    path.write_text(SAVED_AGAIN[variant](pd.read_csv(path)), encoding="utf-8")
+    assert is_prediction(path)
+    (tmp_path / RECORD_NAME).unlink()
+    assert is_prediction(path) == (variant != "trimmed")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda table: table.assign(label=["take", "1", "2"]),
+        lambda table: table.assign(label=[0, 0, 7]),
+        lambda table: table.replace({table["start_frame"][1]: table["start_frame"][1] + 1}),
+        lambda table: table.drop(1),
+    ],
+)
+def test_edited_events_are_labels(events, tmp_path, edit):
+    events.to_csv(path := tmp_path / "a.csv")
+    edit(pd.read_csv(path)).to_csv(path, index=False)
+    assert not is_prediction(path)
+
+
+def test_recorded_gaze_in_the_place_of_a_prediction_is_truth(events, recordings, tmp_path):
+    events.gaze.to_csv(path := tmp_path / "a.csv")
+    assert not is_prediction(shutil.copy(recordings / "take1.csv", path))
 
 
 def test_predictions_among_recordings_are_not_scored_as_truth(command, recordings, clip, tmp_path):

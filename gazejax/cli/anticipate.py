@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from gazejax.cli.destinations import Outputs
 from gazejax.cli.flags import add_video_flags
-from gazejax.files.outputs import ANTICIPATION, PICTURE
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     add_video_flags(parser)
     add = parser.add_argument
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
@@ -16,7 +17,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from gazejax.cli.batch import Outputs, run_batch
+    """Runs the command, and returns its exit status."""
+    from gazejax.cli.batch import run_batch
     from gazejax.inference.anticipation import anticipate
     from gazejax.models.future import MODELS
     from gazejax.training import storage
@@ -31,4 +33,4 @@ def run(flags: Namespace) -> int:
         result.to_csv(outputs["out"])
         return result.damage
 
-    return run_batch(flags, {"out": ANTICIPATION, "picture": PICTURE}, work)
+    return run_batch(flags, {"out": ".csv", "picture": ".png"}, work)

@@ -4,55 +4,53 @@ from argparse import Namespace
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from gazejax.cli.messages import say
-from gazejax.errors import InputError, describe
-from gazejax.files import check_outputs
-from gazejax.files.outputs import OVERLAY, Kind, output_names, output_path, spare
-from gazejax.video import Video, find_videos, open_video
-
-Outputs = dict[str, Path]
-"""One input's files, by the flag that asked for each."""
+from gazejax.batch import files_of, find_inputs
+from gazejax.cli.destinations import Outputs, plan_outputs, without_refused
+from gazejax.cli.messages import report_failures, say
+from gazejax.errors import describe, is_expected
+from gazejax.files import printable
+from gazejax.video import Video, open_video
 
 
 def run_batch(
-    flags: Namespace, kinds: Mapping[str, Kind], work: Callable[[Video, Outputs], str | None]
+    flags: Namespace, suffixes: Mapping[str, str], work: Callable[[Video, Outputs], str | None]
 ) -> int:
-    """Calls `work` on each input, which returns where the video broke, if it did.
+    """Calls `work` on each input, and returns the exit status.
 
-    `kinds` names the flags that are outputs, and each one's kind of file.
+    Args:
+        flags: with the inputs, and the options for opening them.
+        suffixes: the flags that name outputs, each with the suffix of its files.
+        work: writes one video's outputs, and returns where the video broke, if it did.
     """
-    inputs = list(dict.fromkeys(path for given in flags.inputs for path in find_videos(given)))
-    several = len(flags.inputs) > 1 or inputs != flags.inputs
-    plans: list[Outputs] = [{} for _ in inputs]
-    for plan, name in zip(plans, output_names(inputs), strict=True):
-        for flag, kind in kinds.items():
-            if target := getattr(flags, flag):
-                plan[flag] = output_path(flag, target, name, kind, several)
-    check_outputs([path for plan in plans for path in plan.values()], inputs)
-    for source, plan in zip(inputs, plans, strict=True):
-        for flag, path in plan.items():
-            if kinds[flag] == OVERLAY and path.resolve().parent == source.resolve():
-                raise InputError(
-                    f"{path}: would hide the pictures in its folder; write it elsewhere"
-                )
-            spare(path, kinds[flag], getattr(flags, flag))
-
-    failures = 0
-    for source, plan in zip(inputs, plans, strict=True):
-        try:
-            video = open_video(source, fps=flags.fps, start_s=flags.start, end_s=flags.end)
-            check_outputs(plan.values(), video.files)
-            if problem := work(video, plan):
-                problem += f"; what decoded is in {plan['out']}"
-            else:
-                print(f"{source} -> {', '.join(map(str, plan.values()))}")
-        except BrokenPipeError:
-            raise
-        except InputError as error:
-            problem = str(error)
-        except OSError as error:
-            problem = describe(error) if error.filename else f"{source}: {error}"
-        if problem:
+    inputs, notes, failures = find_inputs(flags.inputs, with_pictures=flags.fps is not None)
+    for note in notes:
+        say(note)
+    footage = {name: (str(path), files_of(path)) for name, path in inputs.items()}
+    searched = list(inputs.values()) != flags.inputs
+    plans = plan_outputs(flags, suffixes, footage, searched)
+    plans = without_refused(
+        plans, [path for _, files in footage.values() for path in files], failures
+    )
+    status = report_failures(failures) or int(not inputs)
+    for name, outputs in plans.items():
+        if problem := _attempt(inputs[name], outputs, flags, work):
             say(problem)
-            failures += 1
-    return int(failures > 0)
+            status = 1
+    return status
+
+
+def _attempt(
+    source: Path, outputs: Outputs, flags: Namespace, work: Callable[[Video, Outputs], str | None]
+) -> str | None:
+    try:
+        video = open_video(source, fps=flags.fps, start_s=flags.start, end_s=flags.end)
+        damage = work(video, outputs)
+    except Exception as error:
+        if not is_expected(error):
+            raise
+        problem = describe(error)
+        return problem if isinstance(error, ValueError) else f"{source}: {problem}"
+    if damage:
+        return f"{damage}; what decoded is in {outputs['out']}"
+    print(printable(f"{source} -> {', '.join(map(str, outputs.values()))}"))
+    return None

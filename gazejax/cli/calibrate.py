@@ -3,27 +3,35 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gazejax.cli.flags import add_reading_flags, reading_options
+from gazejax.cli.flags import add_force_flag, add_reading_flags, reading_options
 from gazejax.cli.messages import report_failures
 from gazejax.errors import InputError
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     add = parser.add_argument
     add("recordings", nargs="+", type=Path, metavar="RECORDING", help="as for evaluate")
     add("--out", required=True, type=Path, metavar="FILE.json", help="for --params")
     add("--features", choices=["resnet18"], help="calibrate the model with this encoder")
+    add_force_flag(parser)
     add_reading_flags(parser)
 
 
 def run(flags: Namespace) -> int:
+    """Runs the command, and returns its exit status."""
     from gazejax.training.calibration import calibrate
 
     if flags.out.suffix.lower() != ".json":
         raise InputError(f"--out {flags.out}: must be a .json file")
     reading = reading_options(flags)
     fit = calibrate(
-        flags.recordings, flags.out, features=flags.features, reading=reading, progress=True
+        flags.recordings,
+        flags.out,
+        features=flags.features,
+        reading=reading,
+        force=flags.force,
+        progress=True,
     )
     gain_deg = fit.default_deg - fit.calibrated_deg
     print(

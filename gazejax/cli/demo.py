@@ -3,13 +3,20 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from gazejax.cli.destinations import origin_of
+from gazejax.cli.flags import add_force_flag
+from gazejax.files import Output, check_outputs
+
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     parser.add_argument("--out", type=Path, default=Path("gazejax-demo"), metavar="DIR")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="chooses the scene")
+    add_force_flag(parser)
 
 
 def run(flags: Namespace) -> int:
+    """Runs the command, and returns its exit status."""
     import numpy as np
 
     from gazejax.camera import Camera
@@ -20,15 +27,18 @@ def run(flags: Namespace) -> int:
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline
 
+    folder = Output(flags.out, origin_of(flags, {}), flags.force)
+    names = ("gaze.csv", "events.csv", "timeline.png", "overlay.mp4")
+    gaze_csv, events_csv, timeline, overlay = outputs = [folder / name for name in names]
+    check_outputs(outputs)
     video, true_px, actions = synthetic.scene(abs(flags.seed))
     camera = Camera(video.width_px, video.height_px, synthetic.FOV_DEG)
     events = segment(video, gaze="surprise", fov_deg=camera.fov_deg, map_size=HEAT_MAP_SIZE)
     assert events.gaze
-    events.gaze.to_csv(flags.out / "gaze.csv")
-    events.to_csv(flags.out / "events.csv")
-    write_timeline(video, events, flags.out / "timeline.png", title="Synthetic scene")
+    events.gaze.to_csv(gaze_csv)
+    events.to_csv(events_csv)
+    write_timeline(video, events, timeline, title="Synthetic scene")
     caption = "Synthetic scene. Ring: predicted gaze. Cross: true gaze."
-    overlay = flags.out / "overlay.mp4"
     write_overlay(
         video,
         events.gaze,

@@ -3,11 +3,18 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gazejax.cli.flags import add_model_flags, add_reading_flags, model_options, reading_options
+from gazejax.cli.flags import (
+    add_force_flag,
+    add_model_flags,
+    add_reading_flags,
+    model_options,
+    reading_options,
+)
 from gazejax.cli.messages import report_failures
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     add = parser.add_argument
     add(
         "recordings",
@@ -26,11 +33,13 @@ def add_flags(parser: ArgumentParser) -> None:
         help="another tool's gaze CSV, or a folder of them",
     )
     add("--horizons", action="store_true", help="score the anticipation of --checkpoint instead")
+    add_force_flag(parser)
     add_reading_flags(parser)
     add_model_flags(parser)
 
 
 def run(flags: Namespace) -> int:
+    """Runs the command, and returns its exit status."""
     from gazejax.evaluation import evaluate
 
     if flags.horizons:
@@ -44,6 +53,7 @@ def run(flags: Namespace) -> int:
         out=flags.out,
         predictions=flags.predictions,
         seed=flags.seed,
+        force=flags.force,
         progress=True,
         **reading_options(flags)._asdict(),
         **model_options(flags)._asdict(),

@@ -15,16 +15,25 @@ def seconds(text: str) -> float:
     return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
+def add_force_flag(parser: ArgumentParser) -> None:
+    """Declares the flag of every command that writes something."""
+    parser.add_argument(
+        "--force", action="store_true", help="replace outputs even if they hold someone's work"
+    )
+
+
 def add_video_flags(parser: ArgumentParser) -> None:
+    """Declares the flags of the commands that run on bare video."""
     add = parser.add_argument
     add(
         "inputs",
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="a video, or a folder of videos or of numbered pictures",
+        help="a video, or a folder of videos (subfolders too) or of numbered pictures",
     )
     add("--out", required=True, metavar="PATH", help="a CSV file, or a folder for several inputs")
+    add_force_flag(parser)
     add("--start", type=seconds, metavar="TIME", help="where to begin: seconds, or h:mm:ss")
     add("--end", type=seconds, metavar="TIME", help="where to stop")
     add("--fps", type=float, help="the frame rate of a folder of pictures (default 30)")
@@ -34,9 +43,11 @@ def add_video_flags(parser: ArgumentParser) -> None:
         metavar="DEG",
         help="horizontal field of view (default: fov_deg in NAME.json beside the video, or 80)",
     )
+    add("--fisheye", action="store_true", help="the lens is a fisheye, as in action cameras")
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
+    """Declares what can be handed to a gaze model."""
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="for models that draw at random")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
@@ -45,18 +56,22 @@ def add_model_flags(parser: ArgumentParser) -> None:
 
 
 def model_options(flags: Namespace) -> Options:
+    """Collects what `add_model_flags` declared."""
     return Options(flags.checkpoint, flags.params, flags.features)
 
 
 def add_reading_flags(parser: ArgumentParser) -> None:
+    """Declares the flags of the commands that read recordings."""
     add = parser.add_argument
     add("--split", metavar="NAME", help="a data set's published split, such as test or train2")
     add("--fov-deg", type=float, metavar="DEG", help="for recordings that do not say (default 80)")
+    add("--fisheye", action="store_true", help="such recordings are through a fisheye lens")
     add("--offset-s", type=float, default=0.0, metavar="S", help="added to recorded gaze's times")
     add("--fps", type=float, help="the frame rate of a plain recording's folder of pictures")
 
 
 def reading_options(flags: Namespace) -> "ReadOptions":
+    """Collects what `add_reading_flags` declared."""
     from gazejax.recordings import ReadOptions
 
-    return ReadOptions(flags.fov_deg, flags.offset_s, flags.split, flags.fps)
+    return ReadOptions(flags.fov_deg, flags.offset_s, flags.split, flags.fps, flags.fisheye)

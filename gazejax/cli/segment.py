@@ -3,22 +3,23 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from gazejax.cli.destinations import Outputs
 from gazejax.cli.flags import add_video_flags
 from gazejax.errors import InputError
-from gazejax.files.outputs import CHAPTERS, ELAN, EVENTS, GAZE, OVERLAY, PICTURE
 from gazejax.models.events import registry
 
 _OUTPUTS = {
-    "out": EVENTS,
-    "timeline": PICTURE,
-    "chapters": CHAPTERS,
-    "elan": ELAN,
-    "gaze": GAZE._replace(suffix=".gaze.csv"),
-    "overlay": OVERLAY,
+    "out": ".csv",
+    "timeline": ".png",
+    "chapters": ".vtt",
+    "elan": ".txt",
+    "gaze": ".gaze.csv",
+    "overlay": ".mp4",
 }
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     add_video_flags(parser)
     add = parser.add_argument
     add("--model", default="surprise", metavar="NAME", help="see `gazejax models`")
@@ -46,7 +47,8 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
-    from gazejax.cli.batch import Outputs, run_batch
+    """Runs the command, and returns its exit status."""
+    from gazejax.cli.batch import run_batch
     from gazejax.inference.segmentation import segment
     from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.video import Video
@@ -67,6 +69,7 @@ def run(flags: Namespace) -> int:
             gaze="surprise" if flags.gaze or flags.overlay else None,
             map_size=HEAT_MAP_SIZE if flags.overlay else None,
             fov_deg=flags.fov_deg,
+            fisheye=flags.fisheye,
             progress=True,
         )
         for flag, write in (

@@ -4,7 +4,7 @@ import dataclasses
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gazejax.cli.flags import add_reading_flags, reading_options
+from gazejax.cli.flags import add_force_flag, add_reading_flags, reading_options
 from gazejax.errors import InputError
 from gazejax.training.config import PRECISIONS, PRESETS, Config
 from gazejax.training.names import TRAINABLE
@@ -15,12 +15,14 @@ def numbers(text: str) -> tuple[float, ...]:
 
 
 def add_flags(parser: ArgumentParser) -> None:
+    """Declares the command's flags."""
     add = parser.add_argument
     add("--model", required=True, metavar="NAME", help=", ".join(TRAINABLE))
     add("--data", required=True, nargs="+", type=Path, metavar="PATH", help="recordings")
     add("--workdir", required=True, type=Path, metavar="DIR")
     add("--preset", choices=PRESETS, default="tiny", help="tiny (default) suits a laptop")
     add("--save-every", type=int, default=200, metavar="N", help="steps between checkpoints")
+    add_force_flag(parser)
     add_reading_flags(parser)
     add = parser.add_argument_group("changes to the preset").add_argument
     add("--steps", type=int, metavar="N", help="over all stages")
@@ -47,6 +49,7 @@ def add_flags(parser: ArgumentParser) -> None:
 
 
 def run(flags: Namespace) -> int:
+    """Runs the command, and returns its exit status."""
     import jax
 
     from gazejax.training.loop import train

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from gazejax.errors import InputError
-from gazejax.files.outputs import output_names
 from gazejax.recordings import Recording
 from gazejax.recordings.align import align
 from gazejax.recordings.readers.plain import read_gaze_csv
@@ -20,8 +19,6 @@ def prediction_files(path: Path, recordings: Sequence[Recording]) -> dict[str, P
             raise InputError(f"{path}: for several recordings, give a folder of NAME.csv files")
         return {recording.name: path for recording in recordings}
     files: dict[str, Path] = {}
-    videos = {each: Path(each.video.name) for each in recordings if each.video}
-    batch = dict(zip(videos, output_names([*videos.values()]), strict=True)) if videos else {}
     for recording in recordings:
         # As the recording is named, or as `predict` names its outputs.
         stems = [
@@ -29,13 +26,18 @@ def prediction_files(path: Path, recordings: Sequence[Recording]) -> dict[str, P
             recording.name.replace("/", "-"),
             recording.name.rpartition("/")[2],
         ]
-        stems += [batch[recording], videos[recording].stem] if recording.video else []
+        stems += _tails(Path(recording.video.name)) if recording.video else []
         options = [path / f"{stem}.csv" for stem in stems]
         found = next(filter(Path.is_file, options), None)
         if not found or found in files.values():
             raise InputError(f"{path}: has no {recording.name}.csv")
         files[recording.name] = found
     return files
+
+
+def _tails(video: Path) -> list[str]:
+    parts = video.with_suffix("").parts
+    return ["/".join(parts[start:]) for start in range(1, len(parts))]
 
 
 def read_predictions(path: Path, recording: Recording) -> np.ndarray:

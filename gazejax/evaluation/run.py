@@ -12,11 +12,12 @@ from gazejax.evaluation.one_pass import score_recording
 from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.scores import Scores, output_files
 from gazejax.evaluation.tally import Moment, Tally, worst_apart
-from gazejax.files import PathLike, check_outputs
+from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.progress import progress_bar
 from gazejax.models import registry
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
+from gazejax.recordings.fingerprints import origin_in
 
 
 def evaluate(
@@ -28,12 +29,14 @@ def evaluate(
     predictions: PathLike | None = None,
     split: str | None = None,
     fov_deg: float | None = None,
+    fisheye: bool = False,
     offset_s: float = 0.0,
     fps: float | None = None,
     seed: int = 0,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
     features: str | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Scores:
     """Scores models on recorded gaze and action labels, always beside the controls.
@@ -52,7 +55,7 @@ def evaluate(
     """
     rules = protocol_named(protocol)
     found, failures, notes = open_recordings(
-        recordings, ReadOptions(fov_deg, offset_s, split, fps), progress
+        recordings, ReadOptions(fov_deg, offset_s, split, fps, fisheye), progress
     )
     if models is None:
         has_video = any(recording.video for recording in found)
@@ -68,6 +71,7 @@ def evaluate(
     with_gaze = [recording for recording in usable if _has_gaze(recording, rules)]
     others = external.prediction_files(Path(predictions), with_gaze) if predictions else {}
     inputs = [*others.values(), *(path for recording in found for path in recording.files)]
+    out = out and Output(Path(out), origin_in(usable, "evaluate", {}), force)
     check_outputs(output_files(out) if out else [], inputs)
     beside = controls.for_each(with_gaze)
     if len(controls.by_session(with_gaze or usable)) == 1:

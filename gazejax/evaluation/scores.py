@@ -10,7 +10,7 @@ import pandas as pd
 from gazejax import __version__
 from gazejax.evaluation.protocols import Protocol
 from gazejax.evaluation.tally import Moment, Tally
-from gazejax.files import PathLike, check_outputs, write_text
+from gazejax.files import Output, PathLike, check_outputs, write_text
 from gazejax.files.tables import write_csv
 
 FORMAT_VERSION = 1
@@ -99,13 +99,13 @@ class Scores:
             table = table.reset_index(drop=table.index.name is None)
             content[name] = json.loads(table.to_json(orient="records"))
             if len(table):
-                write_csv(Path(folder, file), table)
-        write_text(Path(folder, "scores.json"), json.dumps(content, indent=1) + "\n")
-        write_text(Path(folder, "report.html"), report_html(self))
+                write_csv(Output.of(folder) / file, table)
+        write_text(Output.of(folder) / "scores.json", json.dumps(content, indent=1) + "\n")
+        write_text(Output.of(folder) / "report.html", report_html(self))
 
 
-def output_files(folder: PathLike) -> list[Path]:
-    return [Path(folder, name) for name in (*_TABLES.values(), "scores.json", "report.html")]
+def output_files(folder: PathLike) -> list[Output]:
+    return [Output.of(folder) / name for name in (*_TABLES.values(), "scores.json", "report.html")]
 
 
 def formatted(table: pd.DataFrame) -> pd.DataFrame:

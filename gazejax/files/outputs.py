@@ -1,83 +1,139 @@
-"""The kinds of file that the commands write: how each is named, known again, and replaced."""
+"""Writing results without ever costing anyone their work.
+
+There is one rule. A file is replaced only if gazejax wrote it and nobody has changed it since.
+Where gazejax chose the name, in a folder, the file must also come from the same command and input.
+"""
 
 import os
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 from gazejax.errors import InputError
+from gazejax.files import provenance
+from gazejax.files.paths import PathLike, listed
+from gazejax.files.provenance import Origin
+from gazejax.files.scratch import atomic, remove_abandoned
 
 
-class Kind(NamedTuple):
-    suffix: str
-    beginnings: tuple[bytes, ...] = ()
-    """What such a file begins with, if it is text."""
+@dataclass(frozen=True)
+class Output:
+    """A path to write, with all that decides whether a file there may be replaced.
+
+    Every function that saves a result takes one in place of a plain path.
+    """
+
+    path: Path
+    origin: Origin = field(default_factory=Origin)
+    force: bool = False
+    in_folder: bool = False
+    """Whether the user named only a folder, so that another input could get the same name."""
+
+    @classmethod
+    def of(cls, path: PathLike, force: bool = False) -> "Output":
+        """Makes an output of a plain path. One that already is an output passes through."""
+        output = path if isinstance(path, Output) else cls(Path(path))
+        return replace(output, force=True) if force else output
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __str__(self) -> str:
+        return str(self.path)
+
+    def __truediv__(self, name: str) -> "Output":
+        return replace(self, path=self.path / name, in_folder=True)
+
+    def with_origin(self, origin: Origin) -> "Output":
+        """Gives the same output, as the result of this command and these inputs."""
+        return replace(self, origin=origin)
+
+    def objection(self) -> str | None:
+        """Says why the file that is there must stay, or gives None if nothing would be lost."""
+        target = self.path.resolve()
+        if self.force or not (target.is_file() and target.stat().st_size):
+            return None
+        if not (entry := provenance.entry_if_unchanged(target)):
+            if provenance.entries_for(target):
+                return "has been changed since gazejax wrote it"
+            return "already exists, and gazejax has no record of writing it"
+        if self.in_folder and entry["command"] != self.origin.command:
+            return f"holds a result of {entry['command']}, not of {self.origin.command}"
+        ours = set(self.origin.fingerprints.values()) if self.in_folder else None
+        if others := [name for name, id in entry["inputs"].items() if ours and id not in ours]:
+            return f"holds the result for another input, which was named {listed(others)}"
+        return None
+
+    def remove(self) -> None:
+        """Removes an earlier result that no longer applies, if nothing is lost with it."""
+        if not replace(self, force=False).objection():
+            self.path.unlink(missing_ok=True)
 
 
-GAZE = Kind(".csv", (b"frame,time_s,x_px,y_px,confidence,surprise\n",))
-EVENTS = Kind(".csv", (b"start_frame,end_frame,start_s,end_s,label,surprise\n",))
-ANTICIPATION = Kind(".csv", (b"frame,time_s,horizon,x_px,y_px\n",))
-CONVERTED = Kind(".csv", (b"frame,time_s,x_px,y_px\n", b"frame,time_s,x_px,y_px,fixation\n"))
-ELAN = Kind(".txt", (b"events\t",))
-CHAPTERS = Kind(".vtt", (b"WEBVTT\n\n1\n",))
-PICTURE, OVERLAY = Kind(".png"), Kind(".mp4")
+@contextmanager
+def writing(path: PathLike, force: bool = False, prediction: object = None) -> Iterator[Path]:
+    """Yields a scratch path that becomes `path` if the block completes, and records the file.
 
-_TOO_SMALL_FOR_FOOTAGE = 256
-
-
-def is_prediction(path: Path) -> bool:
-    """Whether gazejax predicted this table, which is no truth and can be made again."""
-    predicted = GAZE.beginnings + EVENTS.beginnings + ANTICIPATION.beginnings + ELAN.beginnings
-    return _beginning(path).startswith(predicted)
-
-
-def output_path(flag: str, target: str, name: str, kind: Kind, several: bool) -> Path:
-    """Where one input's file goes."""
-    path, suffix = Path(target), Path(f"_{kind.suffix}").suffix
-    is_folder = path.is_dir() or target.endswith(("/", os.sep))
-    if several and not is_folder and (path.exists() or path.suffix.lower() == suffix):
-        raise InputError(f"--{flag} {target}: with several inputs this must be a folder")
-    if several or is_folder:
-        return path / f"{name}{kind.suffix}"
-    # A slip such as `--out second.mp4` must not cost a video.
-    if path.suffix.lower() != suffix and (path.exists() or not kind.beginnings):
-        raise InputError(f"--{flag} {target}: must be a {suffix} file, or a folder that ends in /")
-    return path
+    Args:
+        path: where the result goes.
+        force: replaces whatever is there.
+        prediction: for a predicted table, the values by which it is known again.
+    """
+    output = Output.of(path, force)
+    check_outputs([output])
+    with atomic(output) as scratch:
+        yield scratch
+        check_outputs([output])  # Someone may have saved their own file there in the meantime.
+        provenance.record(output.path.resolve(), scratch, output.origin, prediction)
 
 
-def spare(path: Path, kind: Kind, target: str) -> None:
-    """Refuses to replace footage or recorded data, and in a folder another command's results."""
-    if not path.is_file():
-        return
-    if kind == OVERLAY:
-        from gazejax.video.container import is_own_video
-
-        precious = path.stat().st_size > _TOO_SMALL_FOR_FOOTAGE and not is_own_video(path)
-    else:
-        beginning = _beginning(path)
-        holds_rows = bool(kind.beginnings) and len(re.findall(rb"[,;\t\n]", beginning)) > 2
-        named_result = path == Path(target) and is_prediction(path)
-        precious = holds_rows and not (beginning.startswith(kind.beginnings) or named_result)
-    if precious:
-        raise InputError(f"{path}: was not made by this command; delete it or choose another name")
+def write_text(path: PathLike, text: str, force: bool = False, prediction: object = None) -> None:
+    """Saves UTF-8 text, with the same line ends on every system."""
+    with writing(path, force, prediction) as scratch:
+        scratch.write_text(text, encoding="utf-8", errors="replace", newline="\n")
 
 
-def output_names(inputs: Sequence[Path]) -> list[str]:
-    """Each input's stem, or as much more of its path as tells it from the others."""
-    paths = [Path(os.path.abspath(path)) for path in inputs]  # noqa: PTH100 (links keep their names)
-    root = os.path.commonpath([path.parent for path in paths])
-    names = [path.name if path.is_dir() else path.stem for path in paths]
-    for keep_suffix in (False, True):
-        counts = Counter(name.lower() for name in names)
-        for index, path in enumerate(paths):
-            if counts[names[index].lower()] > 1:
-                longer = path if keep_suffix else path.with_suffix("")
-                names[index] = "-".join(longer.relative_to(root).parts)
-    return names
+def check_outputs(outputs: Iterable[PathLike], inputs: Iterable[PathLike] = ()) -> None:
+    """Refuses, before any long work, outputs that cannot be written or must not be."""
+    wanted = [Output.of(path) for path in outputs]
+    check_paths(wanted, inputs)
+    if refusal := refusal_of(wanted):
+        raise InputError(refusal)
 
 
-def _beginning(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(4096)
+def check_paths(outputs: Iterable[Output], inputs: Iterable[PathLike]) -> None:
+    """Refuses what no force can allow: outputs that would replace an input or each other."""
+    protected = {_identity(Path(path)) for path in inputs}
+    seen: set[Path] = set()
+    for output in outputs:
+        target = output.path.resolve()
+        if output.path.exists() and not target.is_file():
+            raise InputError(f"{output}: is not a regular file, so it cannot be an output")
+        folder = next(parent for parent in target.parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise InputError(f"{output}: cannot write in {folder}")
+        if _identity(target) in protected:
+            raise InputError(f"{output}: is an input, so it cannot be an output")
+        if target in seen:
+            raise InputError(f"{output}: two outputs would share this name")
+        seen.add(target)
+        remove_abandoned(folder)
+
+
+def refusal_of(outputs: Iterable[Output]) -> str | None:
+    """Gives one line about all the outputs that would replace something of worth, if any would."""
+    objections = {output.path: why for output in outputs if (why := output.objection())}
+    if not objections:
+        return None
+    first, *others = objections
+    likewise = f" (nor may {listed(others)} be replaced)" if others else ""
+    return f"{first}: {objections[first]}{likewise}; choose another name, or give --force"
+
+
+def _identity(path: Path) -> object:
+    """Equal for all names of one file: links, and other spellings on case-blind disks."""
+    if not path.exists():
+        return path.resolve()
+    status = path.stat()
+    return status.st_dev, status.st_ino

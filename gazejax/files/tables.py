@@ -1,58 +1,73 @@
-"""Tables as files, in which a spreadsheet cannot take anyone's text for a formula."""
+"""Writing tables as CSV, in which a spreadsheet cannot take anyone's text for a formula."""
 
 import csv
-import io
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gazejax.files import PathLike, atomic, write_text
+from gazejax.files.outputs import writing
+from gazejax.files.paths import PathLike
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _ROWS_AT_ONCE = 4096
 
-
-def write_csv(path: PathLike, table: "pd.DataFrame") -> None:
-    inert = table.map(_inert).rename(columns=_inert)
-    write_text(path, inert.to_csv(index=False, float_format="%.6g", lineterminator="\n"))
+Columns = Mapping[str, tuple[Any, str]]
+"""Each column's values and the format of its floats, by the column's name."""
 
 
-def write_rows(path: PathLike, rows: Iterable[Iterable[object]], separator: str = ",") -> None:
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n").writerows(
-        map(_inert, row) for row in rows
-    )
-    write_text(path, text.getvalue())
+def write_columns(
+    path: PathLike,
+    columns: Columns,
+    force: bool = False,
+    *,
+    prediction: object = None,
+    separator: str = ",",
+    header: bool = True,
+) -> None:
+    """Saves columns as CSV, with an empty cell for NaN. It needs no pandas, which is slow to load.
+
+    `force` and `prediction` are as for `writing`.
+    """
+    arrays = [(np.asarray(values), spec) for values, spec in columns.values()]
+    with (
+        writing(path, force, prediction) as scratch,
+        scratch.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
+        writer = csv.writer(file, delimiter=separator, lineterminator="\n")
+        writer.writerows([map(_as_text, columns)] if header else [])
+        for start in range(0, len(arrays[0][0]), _ROWS_AT_ONCE):
+            block = (_cells(values[start : start + _ROWS_AT_ONCE], spec) for values, spec in arrays)
+            writer.writerows(zip(*block, strict=True))
 
 
-def _inert(cell: object) -> object:
-    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{cell}" if is_formula else cell
+def write_csv(path: PathLike, table: "pd.DataFrame", force: bool = False) -> None:
+    """Saves a pandas table without its index, with six significant digits."""
+    write_columns(path, {str(name): (values, ".6g") for name, values in table.items()}, force)
 
 
-Columns = dict[str, tuple[np.ndarray, str]]
-"""Each column's values and their format, by its name."""
-
-
-def gaze_columns(frame: np.ndarray, time_s: np.ndarray, xy_px: np.ndarray) -> Columns:
-    """The columns with which every gaze CSV begins."""
+def gaze_columns(frame: np.ndarray, time_s: np.ndarray, xy_px: np.ndarray) -> dict[str, Any]:
+    """Gives the columns with which every gaze CSV begins."""
     return {
-        "frame": (frame, "d"),
+        "frame": (frame, ""),
         "time_s": (time_s, ".6f"),
         "x_px": (xy_px[:, 0], ".2f"),
         "y_px": (xy_px[:, 1], ".2f"),
     }
 
 
-def write_columns(path: PathLike, columns: Mapping[str, tuple[np.ndarray, str]]) -> None:
-    """Writes numbers as CSV, with NaN as an empty cell. Importing pandas would take longer."""
-    arrays, formats = zip(*columns.values(), strict=True)
-    row = ",".join(f"{{:{spec}}}" for spec in formats) + "\n"
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.write(",".join(columns) + "\n")
-        for start in range(0, len(arrays[0]), _ROWS_AT_ONCE):
-            block = (array[start : start + _ROWS_AT_ONCE].tolist() for array in arrays)
-            file.write("".join(map(row.format, *block)).replace("nan", ""))
+def _cells(values: np.ndarray, spec: str) -> Iterable[object]:
+    cells = values.tolist()
+    if values.dtype.kind in "iub":
+        return cells
+    return [
+        (format(cell, spec) if cell == cell else "") if isinstance(cell, float) else _as_text(cell)
+        for cell in cells
+    ]
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{cell}" if is_formula else cell

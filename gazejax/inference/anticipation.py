@@ -7,7 +7,7 @@ import numpy as np
 
 from gazejax.camera import Camera
 from gazejax.errors import InputError, warn_of_damage
-from gazejax.files import PathLike, atomic, check_outputs
+from gazejax.files import PathLike, check_outputs, writing
 from gazejax.files.tables import write_columns
 from gazejax.inference.pipeline import Pictures, Seen, gather, observe
 from gazejax.models import future
@@ -27,7 +27,7 @@ class Anticipation:
     """(frames, 32, 2)."""
     damage: str | None = None
 
-    def to_csv(self, path: PathLike) -> None:
+    def to_csv(self, path: PathLike, *, force: bool = False) -> None:
         """Writes an anticipation CSV."""
         x_px, y_px = self.xy_px.reshape(-1, 2).T
         columns = {
@@ -37,7 +37,7 @@ class Anticipation:
             "x_px": (x_px, ".2f"),
             "y_px": (y_px, ".2f"),
         }
-        write_columns(path, columns)
+        write_columns(path, columns, force)
 
 
 def anticipate(
@@ -74,7 +74,7 @@ def anticipate(
         from gazejax.viz.future import future_figure
 
         first = video.reducer(future.REDUCTION)(next(video.pictures()).frame)
-        with atomic(picture) as scratch:
+        with writing(picture) as scratch:
             future_figure(trained, first[None]).savefig(scratch, dpi=120)
     return Anticipation(numbers, times_s, xy * (video.width_px, video.height_px), damage)
 

@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 
 from gazejax.files import PathLike, write_text
-from gazejax.files.tables import write_rows
+from gazejax.files.tables import write_columns
 from gazejax.inference.track import Track
 
 
@@ -41,31 +41,38 @@ class Events:
         label = self.label[index]
         return f"Event {index + 1} ({label if isinstance(label, str) else f'group {label}'})"
 
-    def to_csv(self, path: PathLike) -> None:
-        """Writes an events CSV."""
+    def to_csv(self, path: PathLike, *, force: bool = False) -> None:
+        """Writes an events CSV. Without `force` it replaces only an unchanged file of gazejax's."""
         columns = {
-            "start_frame": self.start_frame,
-            "end_frame": self.end_frame,
-            "start_s": map("{:.6f}".format, self.start_s),
-            "end_s": map("{:.6f}".format, self.end_s),
-            "label": self.label,
-            "surprise": map("{:.4g}".format, self.surprise[self.start_frame - self.start_frame[0]]),
+            "start_frame": (self.start_frame, ""),
+            "end_frame": (self.end_frame, ""),
+            "start_s": (self.start_s, ".6f"),
+            "end_s": (self.end_s, ".6f"),
+            "label": (self.label, ""),
         }
-        write_rows(path, [columns, *zip(*columns.values(), strict=True)])
+        # The provenance record keeps these, so that an edit can be told from saving it again.
+        as_predicted = {name: values.tolist() for name, (values, _) in columns.items()}
+        columns["surprise"] = (self.surprise[self.start_frame - self.start_frame[0]], ".4g")
+        write_columns(path, columns, force, prediction={"events": as_predicted})
 
-    def to_vtt(self, path: PathLike) -> None:
+    def to_vtt(self, path: PathLike, *, force: bool = False) -> None:
         """Writes WebVTT chapters, for a <track kind="chapters"> or a player."""
         cues = [
             f"{index + 1}\n{_clock(start_s)} --> {_clock(end_s)}\n"
             f"{escape(self.title(index), quote=False)}\n"
             for index, (start_s, end_s) in enumerate(zip(self.start_s, self.end_s, strict=True))
         ]
-        write_text(path, "\n".join(["WEBVTT\n", *cues]))
+        write_text(path, "\n".join(["WEBVTT\n", *cues]), force)
 
-    def to_elan(self, path: PathLike) -> None:
+    def to_elan(self, path: PathLike, *, force: bool = False) -> None:
         """Writes tier, begin, end and annotation, for ELAN's import of tab-delimited text."""
-        rows = zip(self.start_s, self.end_s, self.label, strict=True)
-        write_rows(path, [("events", _clock(a), _clock(b), label) for a, b, label in rows], "\t")
+        cells = (
+            ["events"] * len(self),
+            *np.vectorize(_clock)([self.start_s, self.end_s]),
+            self.label,
+        )
+        columns = {str(place): (values, "") for place, values in enumerate(cells)}
+        write_columns(path, columns, force, separator="\t", header=False)
 
 
 def _clock(time_s: float) -> str:

@@ -28,6 +28,7 @@ def segment(
     map_size: int | None = None,
     fps: float | None = None,
     fov_deg: float | None = None,
+    fisheye: bool = False,
     start_s: float | None = None,
     end_s: float | None = None,
     progress: bool = False,
@@ -44,14 +45,14 @@ def segment(
         features: for `surprise-paper`: "resnet18", a .npy file or a folder of them.
         checkpoint: for the trained models.
         gaze: a gaze model to run in the same pass, for `Events.gaze`.
-        map_size, fps, fov_deg, start_s, end_s, progress: as for `predict`.
+        map_size, fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
     """
     if groups is not None and groups < 1:
         raise InputError(f"the number of groups must be 1 or more, not {groups}")
     options = registry.EventOptions(coarseness, count, streaming, features, checkpoint)
     segmenter = registry.build(model, options)
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
-    camera = camera_of(video, fov_deg)
+    camera = camera_of(video, fov_deg, fisheye)
     observers = [gaze_registry.build(gaze), segmenter] if gaze else [segmenter]
     passing = observe(video, observers, camera, progress=progress)
     seen, damage = gather(keep_maps(part, map_size) if gaze else part for part in passing)

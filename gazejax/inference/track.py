@@ -9,6 +9,8 @@ from gazejax.files.tables import gaze_columns, write_columns
 
 HEAT_MAP_SIZE = 16
 """Fine enough for an overlay, and small enough to keep for hours of video."""
+_ROWS_REMEMBERED = 12
+"""So many rows go into the provenance record, by which the table is known for a prediction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,10 @@ class Track:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def to_csv(self, path: PathLike) -> None:
-        """Writes a gaze CSV."""
+    def to_csv(self, path: PathLike, *, force: bool = False) -> None:
+        """Writes a gaze CSV. Without `force` it replaces only an unchanged file of gazejax's."""
         extra = {"confidence": (self.confidence, ".4f"), "surprise": (self.surprise, ".5g")}
-        write_columns(path, gaze_columns(self.frame, self.time_s, self.xy_px) | extra)
+        rows = np.column_stack([self.frame, self.time_s, self.xy_px])
+        sample = rows[:: -(-len(rows) // _ROWS_REMEMBERED)].round(3).tolist()
+        columns = gaze_columns(self.frame, self.time_s, self.xy_px) | extra
+        write_columns(path, columns, force, prediction={"gaze": sample})

@@ -9,7 +9,7 @@ import numpy as np
 
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import InputError
-from gazejax.files import PathLike, check_outputs
+from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.recordings.align import Samples, align
 from gazejax.times import nearest
@@ -73,13 +73,13 @@ class Recording:
     def has(self, truth: Truth) -> bool:
         return bool(self.valid.any()) if truth == "gaze" else self.actions is not None
 
-    def to_csv(self, path: PathLike) -> None:
+    def to_csv(self, path: PathLike, *, force: bool = False) -> None:
         """Writes the recorded gaze as a gaze CSV."""
-        check_outputs([path], self.files)
+        check_outputs([output := Output.of(path, force)], self.files)
         columns = gaze_columns(np.arange(len(self)), self.time_s, self.gaze_px)
         if self.fixation is not None:
             columns["fixation"] = (np.where(self.valid, self.fixation, np.nan), ".0f")
-        write_columns(path, columns)
+        write_columns(output, columns)
 
 
 class ReadOptions(NamedTuple):

@@ -1,29 +1,48 @@
-"""Digests by which a stored result knows whether its data and its code have changed."""
+"""Digests by which a stored result knows what it was made from, and whether that has changed."""
 
 import functools
 import hashlib
 import platform
 import shutil
 import subprocess
+from collections.abc import Iterable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from gazejax.files import PathLike
+from gazejax.camera import Camera
+from gazejax.files import Origin, PathLike
+from gazejax.files.digests import file_digest, quick_fingerprint
+from gazejax.recordings.base import Recording
 from gazejax.video import Video
 from gazejax.video.sources import hand_masks
 
-if TYPE_CHECKING:
-    from gazejax.recordings import Recording
+
+def footage_files(recording: Recording) -> tuple[Path, ...]:
+    """Gives the files that make a recording the one it is: its video's, if it has one."""
+    return recording.video.files if recording.video else recording.files
 
 
-def fingerprint(*recordings: "Recording") -> str:
-    """Of the videos, their hand masks and the labels as read. Names and dates do not count."""
+def footage_id(recording: Recording) -> str:
+    """Identifies a recording by its footage, whatever it is called and however it is labelled."""
+    if recording.video and not recording.video.files:
+        return video_digest(recording.video)
+    return quick_fingerprint(footage_files(recording))
+
+
+def origin_in(
+    recordings: Iterable[Recording], command: str, settings: Mapping[str, object]
+) -> Origin:
+    """Describes a result that a command makes of these recordings, for the provenance record."""
+    return Origin(command, {each.name: footage_files(each) for each in recordings}, settings)
+
+
+def fingerprint(*recordings: Recording) -> str:
+    """Digests the videos, their hand masks and the labels as read. Names and dates do not count."""
     digest = hashlib.sha256()
     for recording in recordings:
         labels = None if recording.actions is None else recording.actions.tolist()
         video = video_digest(recording.video) if recording.video else None
-        digest.update(repr((video, recording.camera, labels)).encode())
+        digest.update(f"({video!r}, {_camera_text(recording.camera)}, {labels!r})".encode())
         if recording.video and (masks := hand_masks(recording.video)):
             digest.update(video_digest(masks).encode())
         for column in (recording.time_s, recording.gaze_px, recording.fixation):
@@ -32,6 +51,7 @@ def fingerprint(*recordings: "Recording") -> str:
 
 
 def video_digest(video: Video) -> str:
+    """Digests every byte of a video's files or, if it has none, every pixel."""
     digest = hashlib.sha256(repr((video.fps, video.start_s, video.end_s, video.stills)).encode())
     for path in video.files:
         digest.update(_file_digest(path))
@@ -41,7 +61,7 @@ def video_digest(video: Video) -> str:
 
 
 def side_digest(setting: PathLike | None) -> str | None:
-    """Of the exported weights or the .npy features that a setting names, if it names any."""
+    """Digests the exported weights or the .npy features that a setting names, if it names any."""
     if not setting:
         return None
     place, patterns = Path(setting), ("model.*", "weights/model.*", "*.npy")
@@ -49,8 +69,8 @@ def side_digest(setting: PathLike | None) -> str | None:
     return hashlib.sha256(b"".join(map(_file_digest, paths))).hexdigest()[:16] if paths else None
 
 
-def provenance() -> dict[str, object]:
-    """The code and the versions that are running."""
+def software() -> dict[str, object]:
+    """Describes the code and the versions that are running."""
     root, commit = Path(__file__).parents[2], None
     if (root / ".git").exists() and shutil.which("git"):
         command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
@@ -65,12 +85,19 @@ def provenance() -> dict[str, object]:
 
 @functools.cache
 def code_digest(*folders: Path) -> str:
-    """Of gazejax's own source, and of the Python files in any further folders."""
+    """Digests gazejax's own source, and the Python files in any further folders."""
     digest = hashlib.sha256()
     for folder in (Path(__file__).parents[1], *folders):
         for path in sorted(folder.rglob("*.py")):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _camera_text(camera: Camera) -> str:
+    """Workdirs store a digest of this text, so a pinhole's must never change."""
+    lens = f", {camera.fisheye}, {camera.intrinsics}" if camera.fisheye or camera.intrinsics else ""
+    size = f"width_px={camera.width_px!r}, height_px={camera.height_px!r}"
+    return f"Camera({size}, fov_deg={camera.fov_deg!r}{lens})"
 
 
 def _file_digest(path: Path) -> bytes:
@@ -81,5 +108,4 @@ def _file_digest(path: Path) -> bytes:
 @functools.cache
 def _read_digest(path: Path, size: int, changed_ns: int) -> bytes:
     """The size and the time only tell the cache that the file is still the same."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").digest()
+    return bytes.fromhex(file_digest(path))

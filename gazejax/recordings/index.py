@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gazejax.files import natural_order
-from gazejax.files.outputs import ELAN, is_prediction
+from gazejax.recordings.predictions import is_prediction
 from gazejax.video import is_video
 from gazejax.video.container import is_own_video
 from gazejax.video.sources import IMAGE_SUFFIXES
@@ -84,7 +84,7 @@ class Index:
             self._videos[folder.name.lower()].append(folder)
         for name in sorted(others, key=natural_order) if with_files else ():
             path = folder / name
-            if path.suffix == ELAN.suffix and path.is_file() and is_prediction(path):
+            if path.suffix == ".txt" and path.is_file() and is_prediction(path):
                 continue  # It has the name of a data set's labels.
             self.files.append(path)
             self._by_name[name.lower()].append(path)

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
@@ -11,7 +12,7 @@ import numpy as np
 import optax
 
 from gazejax.errors import InputError
-from gazejax.files import PathLike, check_outputs
+from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.progress import progress_bar
 from gazejax.inference.pipeline import observe
 from gazejax.metrics import gaze, maps
@@ -20,6 +21,7 @@ from gazejax.models.gaze.constants_file import RANGES
 from gazejax.models.gaze.surprise import Energies, load
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
+from gazejax.recordings.fingerprints import origin_in
 from gazejax.surprise import Params
 from gazejax.surprise.observer import at_rest, attend
 from gazejax.surprise.perception import Percept
@@ -79,11 +81,14 @@ def calibrate(
     *,
     features: str | None = None,
     reading: ReadOptions = ReadOptions(),
+    force: bool = False,
     progress: bool = False,
 ) -> Calibration:
     """Fits `surprise` to recordings, and writes a file for the `params` of `predict`."""
     start = load("surprise", features=features).params
     found = open_recordings(recordings, reading, progress)
+    origin = origin_in(found.recordings, "calibrate", {"features": features, **reading._asdict()})
+    out = out and Output(Path(out), origin, force)
     check_outputs([out] if out else [], [path for each in found.recordings for path in each.files])
     usable, failures = found.having("gaze"), found.failures
     if sum(each.valid.sum() for each in usable) < _MIN_FRAMES:

@@ -11,7 +11,7 @@ import pandas as pd
 from flax import nnx
 
 from gazejax.errors import InputError
-from gazejax.files import PathLike
+from gazejax.files import PathLike, check_outputs
 from gazejax.files.progress import progress_bar
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
 from gazejax.recordings.actions import BACKGROUND
@@ -76,6 +76,7 @@ def train(
         config = dataclasses.replace(config, classes=frequent_classes(recordings, *limits))
     recordings = recipe.prepare(recordings, config)
     inputs, identity = recipe.inputs(config), fingerprint(*recordings)
+    check_outputs([workdir / name for name in ("losses.csv", "losses.png", "samples.png")])
     storage.claim(
         workdir, config, {"data": identity, "feature_files": side_digest(config.features)}
     )

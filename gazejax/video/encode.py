@@ -7,7 +7,7 @@ import av
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
-from gazejax.files import PathLike, atomic
+from gazejax.files import PathLike, writing
 from gazejax.video.container import MADE_BY
 from gazejax.video.sequence import as_frame
 
@@ -18,7 +18,7 @@ def write_video(path: PathLike, frames: Iterable[tuple[float, np.ndarray]], fps:
     """Writes (time in seconds, RGB picture) pairs as H.264, each frame at its own time."""
     converter = VideoReformatter()
     with (
-        atomic(path) as scratch,
+        writing(path) as scratch,
         av.open(str(scratch), "w", "mp4", {"movflags": "faststart"}) as container,
     ):
         container.metadata["comment"] = MADE_BY

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from gazejax.errors import DamagedVideo
-from gazejax.files import PathLike, check_outputs
+from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.progress import progress_bar
 from gazejax.inference.events import Events
 from gazejax.inference.track import Track
@@ -40,6 +40,7 @@ def write_overlay(
     events: Events | None = None,
     recorded_px: np.ndarray | None = None,
     caption: str = "",
+    force: bool = False,
     progress: bool = False,
 ) -> None:
     """Writes a silent MP4 of the track's frames with its point, its recent path and its maps.
@@ -52,10 +53,11 @@ def write_overlay(
         events: from `segment`, drawn as a strip along the bottom.
         recorded_px: true gaze for each of the track's rows, drawn as a green cross.
         caption: text for the top-left corner.
+        force: replaces the file even if gazejax did not write it.
         progress: shows a bar on a terminal.
     """
     video = open_video(source, fps=fps, start_s=float(track.time_s[0]))
-    check_outputs([path], video.files)
+    check_outputs([output := Output.of(path, force)], video.files)
     with progress_bar(str(path), len(track), " frames", progress) as advance:
 
         def frames() -> Iterator[tuple[float, np.ndarray]]:
@@ -70,7 +72,7 @@ def write_overlay(
                 advance(1)
                 yield track.time_s[row] - track.time_s[0], np.asarray(picture)
 
-        write_video(path, frames(), video.fps)
+        write_video(output, frames(), video.fps)
 
 
 def draw_gaze(picture: Image.Image, track: Track, row: int) -> None:

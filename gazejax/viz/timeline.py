@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gazejax.errors import DamagedVideo
-from gazejax.files import PathLike, atomic, check_outputs
+from gazejax.files import Output, PathLike, check_outputs, printable, writing
 from gazejax.inference.events import Events
 from gazejax.video import Reduction, Source, Video, open_video
 from gazejax.viz.overlay import event_colour
@@ -24,10 +24,11 @@ def write_timeline(
     *,
     fps: float | None = None,
     title: str | None = None,
+    force: bool = False,
 ) -> None:
     """Writes a PNG. Past 288 events, only each row's 12 longest have a key frame."""
     video = open_video(source, fps=fps, start_s=float(events.start_s[0]))
-    check_outputs([path], video.files)
+    check_outputs([output := Output.of(path, force)], video.files)
     rows = np.array_split(np.arange(len(events)), min(math.ceil(len(events) / _PER_ROW), _MAX_ROWS))
     lengths_s = events.end_s - events.start_s
     shown = [np.sort(row[np.argsort(-lengths_s[row])[:_PER_ROW]]) for row in rows]
@@ -38,7 +39,7 @@ def write_timeline(
     row_in = picture_in + _CURVE_IN + 0.25
     height_in = len(rows) * row_in + 0.7
     figure = Figure(figsize=(_WIDTH_IN, height_in), dpi=_DPI)
-    heading = f"{title or video.name}: {len(events)} event{'s' * (len(events) > 1)}"
+    heading = f"{printable(title or video.name)}: {len(events)} event{'s' * (len(events) > 1)}"
     figure.text(0.045, 1 - 0.3 / height_in, heading, fontsize=12, parse_math=False)
     for place, (row, keyed) in enumerate(zip(rows, shown, strict=True)):
         bottom_in = height_in - 0.45 - (place + 1) * row_in + 0.3
@@ -49,7 +50,7 @@ def write_timeline(
             size = (0.96 / columns, 0.96 * picture_in / (_CURVE_IN - 0.3))
             _draw_key_frame(axes, (*box, *size), events, event, pictures[event])
     axes.set_xlabel("time (s)", labelpad=1)
-    with atomic(path) as scratch:
+    with writing(output) as scratch:
         figure.savefig(scratch)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 from matplotlib.figure import Figure
 
-from gazejax.files import atomic
+from gazejax.files import writing
 from gazejax.files.tables import write_csv
 from gazejax.viz.future import future_figure
 
@@ -27,7 +27,7 @@ def write_progress(
             trained, clips[:, 0], clips, sample.gaze_xy, sample.gaze_weight > 0
         )
     for name, figure in figures.items():
-        with atomic(workdir / name) as scratch:
+        with writing(workdir / name) as scratch:
             figure.savefig(scratch, dpi=100)
 
 

@@ -13,13 +13,28 @@ import pandas as pd
 from gazejax.errors import InputError
 from gazejax.evaluation.sweeps import kernel
 from gazejax.evaluation.sweeps.grid import Grid, Variant, variants
-from gazejax.files import PathLike, check_outputs, read_json, write_text
+from gazejax.files import (
+    Output,
+    PathLike,
+    as_json,
+    atomic,
+    check_outputs,
+    read_json,
+    read_versioned,
+    write_text,
+)
 from gazejax.files.progress import progress_bar
 from gazejax.files.tables import write_csv
 from gazejax.models import registry
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
-from gazejax.recordings.fingerprints import code_digest, fingerprint, provenance, side_digest
+from gazejax.recordings.fingerprints import (
+    code_digest,
+    fingerprint,
+    origin_in,
+    side_digest,
+    software,
+)
 
 FORMAT_VERSION = 1
 MAX_SEEDS = 10_000
@@ -36,6 +51,7 @@ def sweep(
     scheduler: str | None = None,
     checkpoint: PathLike | None = None,
     reading: ReadOptions = ReadOptions(),
+    force: bool = False,
     progress: bool = False,
 ) -> pd.DataFrame:
     """Scores every model, grid point and seed on every recording, into `out/results.csv`.
@@ -49,6 +65,7 @@ def sweep(
         scheduler: a Dask scheduler's address. Its workers must see the videos at the same paths.
         checkpoint: for a trained model.
         reading: the split, and other options of the readers.
+        force: replaces results even if someone has edited them, or they are of other data.
         progress: shows a bar on a terminal.
     """
     if not (1 <= seeds <= MAX_SEEDS and models):
@@ -59,7 +76,14 @@ def sweep(
     for model in models:  # So that a missing checkpoint stops the sweep before any work.
         registry.build_among(model, options)
     recordings = open_recordings(data, reading).whole().having("gaze")
-    check_outputs([out / "results.csv"], [path for each in recordings for path in each.files])
+    settings = {
+        "models": list(models),
+        "seeds": seeds,
+        "grid": {k: list(map(float, v)) for k, v in (grid or {}).items()},
+    }
+    folder = Output(out, origin_in(recordings, "sweep", settings), force)
+    table_file, about_file = folder / "results.csv", folder / "sweep.json"
+    check_outputs([table_file, about_file], [path for each in recordings for path in each.files])
 
     prints = {recording.name: fingerprint(recording) for recording in recordings}
     weights = side_digest(checkpoint)
@@ -85,12 +109,7 @@ def sweep(
         for name in sorted(stores)
         for seed in range(seeds)
     ]
-    write_csv(out / "results.csv", pd.DataFrame(rows, columns=_COLUMNS))
-    settings = {
-        "models": list(models),
-        "seeds": seeds,
-        "grid": {k: list(map(float, v)) for k, v in (grid or {}).items()},
-    }
+    write_csv(table_file, pd.DataFrame(rows, columns=_COLUMNS))
     about = {
         "format_version": FORMAT_VERSION,
         "protocol": "gazejax",
@@ -98,14 +117,13 @@ def sweep(
         "weights": weights,
         "data": prints,
     }
-    write_text(out / "sweep.json", json.dumps(about | provenance(), indent=1) + "\n")
+    write_text(about_file, as_json(about | software()))
     return read_results(out)
 
 
 def read_results(out: PathLike) -> pd.DataFrame:
     """The table of a finished sweep."""
-    if read_json(Path(out, "sweep.json")).get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{out}: its format_version is not {FORMAT_VERSION}; update gazejax")
+    read_versioned(Path(out, "sweep.json"), FORMAT_VERSION)
     names = dict.fromkeys(_COLUMNS[:3], str)
     return pd.read_csv(Path(out, "results.csv"), dtype=names, keep_default_na=False)
 
@@ -136,7 +154,8 @@ class _Store:
             self._of(variant).update(
                 {str(s): [frames, e] for s, e in zip(seeds[variant], errors_deg, strict=True)}
             )
-        write_text(self._path, json.dumps(self._results))
+        with atomic(self._path) as scratch:
+            scratch.write_text(json.dumps(self._results))
 
     def get(self, variant: Variant, seed: int) -> list:
         return self._of(variant)[str(seed if kernel.draws(variant) else 0)]

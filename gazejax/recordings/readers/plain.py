@@ -9,11 +9,11 @@ import numpy as np
 from gazejax.errors import InputError
 from gazejax.files.delimited import Table, find_header
 from gazejax.files.lens_file import stored_camera
-from gazejax.files.outputs import is_prediction
 from gazejax.recordings import actions
 from gazejax.recordings.align import Samples
 from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
 from gazejax.recordings.index import Index
+from gazejax.recordings.predictions import is_prediction
 from gazejax.times import nearest
 from gazejax.video import is_video, open_video
 from gazejax.video.container import is_own_video

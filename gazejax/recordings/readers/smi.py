@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from gazejax.files.delimited import Table, beginning, find_header
-from gazejax.files.outputs import is_prediction
 from gazejax.recordings.align import Samples
 from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
 from gazejax.recordings.index import Index
+from gazejax.recordings.predictions import is_prediction
 
 SIZE_PX, FPS, FOV_DEG = (1280, 960), 24.0, 60.0
 _X, _Y = ("|".join(f"{eye}_por_{axis}_px" for eye in "blr") for axis in "xy")
