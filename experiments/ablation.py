@@ -120,7 +120,7 @@ def by_confidence(sources: Sources) -> pd.DataFrame:
         assert recording.video
         camera = recording.camera
         track = gazejax.predict(recording.video, fov_deg=camera.fov_deg)
-        error = angular_error_deg(track.xy_px / camera.size_px, recording.gaze_xy, camera.extent)
+        error = angular_error_deg(track.xy_px / camera.size_px, recording.gaze_xy, camera.lens)
         parts.append(pd.DataFrame({"confidence": track.confidence, "error (°)": error}).dropna())
     frames = pd.concat(parts, ignore_index=True).astype(float)
     fifth = pd.qcut(frames["confidence"].rank(method="first"), 5, labels=range(1, 6))

@@ -51,7 +51,7 @@ def main(experiment: Experiment) -> None:
             shown[number].set_title(f"{time_s:.1f} s", fontsize=9)
             errors[recording.name, time_s] = float(
                 angular_error_deg(
-                    track.xy_px[number] / camera.size_px, recording.gaze_xy[number], camera.extent
+                    track.xy_px[number] / camera.size_px, recording.gaze_xy[number], camera.lens
                 )
             )
         for axes in row:

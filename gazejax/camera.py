@@ -193,11 +193,6 @@ class Camera:
         ideal = Intrinsics((0.5, 0.5), (width, width * self.height_px / self.width_px))
         return _lens(self.intrinsics or ideal, self.fisheye)
 
-    @property
-    def extent(self) -> np.ndarray:
-        """The frame's width and height in focal lengths."""
-        return self.lens.extent
-
 
 def fov_from_focal(width_px: float, focal_px: float) -> float:
     """The horizontal field of view of a calibrated pinhole camera, in degrees."""

@@ -17,7 +17,7 @@ from gazejax.video.container import VideoFile
 
 
 def error_deg(xy, recording):
-    return np.asarray(angular_error_deg(xy, recording.gaze_xy, recording.camera.extent))
+    return np.asarray(angular_error_deg(xy, recording.gaze_xy, recording.camera.lens))
 
 
 def test_scores_are_those_of_predict_pooled_over_frames(recordings):

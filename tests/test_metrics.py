@@ -15,20 +15,22 @@ def case(rng):
 
 
 def test_angular_error_has_its_closed_forms():
-    extent = Camera(640, 480, 90).extent
+    lens = Camera(640, 480, 90).lens
     np.testing.assert_allclose(
-        gaze.angular_error_deg(np.array([0, 0.5]), np.array([1, 0.5]), extent), 90, rtol=1e-6
+        gaze.angular_error_deg(np.array([0, 0.5]), np.array([1, 0.5]), lens), 90, rtol=1e-6
     )
-    errors = gaze.angular_error_deg(np.array([[0.5, 1], [0.5, 0.5001]]), np.full(2, 0.5), extent)
+    errors = gaze.angular_error_deg(np.array([[0.5, 1], [0.5, 0.5001]]), np.full(2, 0.5), lens)
     np.testing.assert_allclose(errors, np.degrees(np.arctan([0.75, 1.5e-4])), rtol=1e-3)
 
 
 def test_angular_error_is_the_angle_between_rays(rng):
-    extent, points = Camera(16, 9, 110).extent, rng.uniform(size=(2, 50, 2))
-    rays = np.concatenate([(points - 0.5) * extent, np.ones((2, 50, 1))], axis=-1)
+    lens, points = Camera(16, 9, 110).lens, rng.uniform(size=(2, 50, 2))
+    rays = np.concatenate(
+        [(points - 0.5) * 2 * np.tan(np.radians(55)) * [1, 9 / 16], np.ones((2, 50, 1))], axis=-1
+    )
     rays /= np.linalg.norm(rays, axis=-1, keepdims=True)
     expected = np.degrees(np.arccos((rays[0] * rays[1]).sum(axis=-1)))
-    np.testing.assert_allclose(gaze.angular_error_deg(*points, extent), expected, atol=1e-4)
+    np.testing.assert_allclose(gaze.angular_error_deg(*points, lens), expected, atol=1e-4)
 
 
 def test_map_scores_agree_with_scipy(case):

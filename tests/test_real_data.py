@@ -77,8 +77,8 @@ def test_half_the_size_or_frame_rate_gives_nearly_the_same_track(real_data, sour
         return gazejax.predict(frames, fps=fps, fov_deg=camera.fov_deg).xy_px / frames.shape[2:0:-1]
 
     whole = track(frames, fps)
-    assert angular_error_deg(track(frames[:, ::2, ::2], fps), whole, camera.extent).mean() < 2
-    assert angular_error_deg(track(frames[::2], fps / 2), whole[::2], camera.extent).mean() < 2
+    assert angular_error_deg(track(frames[:, ::2, ::2], fps), whole, camera.lens).mean() < 2
+    assert angular_error_deg(track(frames[::2], fps / 2), whole[::2], camera.lens).mean() < 2
 
 
 def test_events_reach_a_change_point_method_that_knows_the_count(real_data):

@@ -6,7 +6,8 @@ from scipy.optimize import minimize
 
 from experiments.reference.algorithm1 import algorithm_1
 from gazejax import Camera, surprise
-from gazejax.surprise import belief, lattice
+from gazejax.surprise import belief
+from gazejax.surprise.directions import directions_of
 from gazejax.vision import colour
 from tests.helpers import reduced
 
@@ -34,7 +35,7 @@ def test_it_agrees_with_a_numpy_transcription_of_algorithm_1(pixels, rng, name, 
     keys = [jax.random.split(jax.random.fold_in(KEY, index)) for index in range(LENGTH)]
     proposal_draws = np.array([jax.random.uniform(first) for first, _ in keys])
     words = np.array([jax.random.bits(second, (64,)) for _, second in keys])
-    angles = np.degrees(np.arctan(CAMERA.extent[:, None] * (np.arange(16) - 7.5) / 16))
+    angles = np.degrees(np.arctan(CAMERA.lens.extent[:, None] * (np.arange(16) - 7.5) / 16))
     across, down = (angles.T / [params.prior_width_deg, params.prior_height_deg]).T
     expected = algorithm_1(
         np.asarray(colour.rgb(jnp.asarray(pixels[:LENGTH])), float),
@@ -114,8 +115,7 @@ def test_sampled_scanpaths_average_to_the_belief(pixels):
 
 
 def test_the_read_out_has_nearly_the_least_expected_angular_error(rng):
-    tangents = lattice.tangents(jnp.asarray(CAMERA.extent), 32)
-    x, y = np.meshgrid(*tangents)
+    x, y = np.meshgrid(*CAMERA.lens.extent[:, None] * (np.arange(32) - 15.5) / 32)
     density = sum(
         weight * np.exp(-((x - at_x) ** 2 + (y - at_y) ** 2) / 0.02)
         for weight, at_x, at_y in [(2, -0.2, 0.1), (1, 0.3, -0.1)]
@@ -128,7 +128,8 @@ def test_the_read_out_has_nearly_the_least_expected_angular_error(rng):
         )
         return (density * np.arccos(cosine.clip(-1, 1))).sum()
 
-    point, _ = belief.read_out(jnp.asarray(density), tangents)
+    xy, _ = belief.read_out(jnp.asarray(density), directions_of(CAMERA, 32))
+    point = (xy - 0.5) * CAMERA.lens.extent
     best = minimize(expected_error, [0.0, 0.0], method="Nelder-Mead").fun
     mean = np.array([(density * x).sum(), (density * y).sum()])
     assert expected_error(np.asarray(point, float)) < 1.02 * best < expected_error(mean)

@@ -156,9 +156,7 @@ def test_horizon_scores_compare_each_answer_with_later_gaze(command, workdir, re
     recording = gazejax.open_recording(recordings / "take0.mp4")
     xy = gazejax.anticipate(recording.video, workdir).xy_px / recording.camera.size_px
     for model, horizon in (("dfg", 20), ("hold", 0)):
-        errors = angular_error_deg(
-            xy[:-20, horizon], recording.gaze_xy[20:], recording.camera.extent
-        )
+        errors = angular_error_deg(xy[:-20, horizon], recording.gaze_xy[20:], recording.camera.lens)
         assert table[model, 20] == pytest.approx(float(errors.mean()), rel=1e-4)
 
 

@@ -50,7 +50,7 @@ def run(flags: Namespace) -> int:
     )
 
     model_deg, centre_deg = (
-        angular_error_deg(xy, true_px / camera.size_px, camera.extent).mean()
+        angular_error_deg(xy, true_px / camera.size_px, camera.lens).mean()
         for xy in (events.gaze.xy_px / camera.size_px, np.full(2, 0.5))
     )
     print(

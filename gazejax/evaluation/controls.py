@@ -44,7 +44,7 @@ def _binned(recording: Recording) -> np.ndarray:
     xy = recording.gaze_xy[recording.valid]
     column, row = np.minimum(xy * _BINS, _BINS - 1).astype(int).T
     terms = np.column_stack(
-        [np.ones(len(xy)), xy, xy**2, np.tile(recording.camera.extent, (len(xy), 1))]
+        [np.ones(len(xy)), xy, xy**2, np.tile(recording.camera.lens.extent, (len(xy), 1))]
     )
     return np.array([np.bincount(row * _BINS + column, term, _BINS**2) for term in terms.T])
 

@@ -32,7 +32,7 @@ def score_horizons(
         assert recording.video
         truth = np.vstack([rules.truth(recording), np.full((HORIZONS, 2), np.nan)])
         camera = (
-            rules.extent(recording.camera),
+            rules.lens(recording.camera),
             np.array(rules.view(recording.camera), np.float32),
         )
         fixed = {

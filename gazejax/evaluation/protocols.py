@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gazejax.camera import Camera
+from gazejax.camera import Camera, Lens
 from gazejax.errors import InputError
 from gazejax.metrics import gaze, maps
 from gazejax.models.gaze.constant import Constant
@@ -39,8 +39,9 @@ class Protocol:
     thresholds: tuple[float, ...] = (_REGION_LEVEL,)
     """For precision and recall. Of several, the best on the scored data is reported."""
 
-    def extent(self, camera: Camera) -> np.ndarray:
-        return (self.camera or camera).extent
+    def lens(self, camera: Camera) -> Lens:
+        """The lens through which angles are measured, for a recording with this camera."""
+        return (self.camera or camera).lens
 
     def truth(self, recording: Recording) -> np.ndarray:
         """Recorded gaze as fractions of the frame, NaN on frames that do not count."""
@@ -109,7 +110,7 @@ def score_frames(
     xy: Array,
     density: Array | None,
     true_xy: Array,
-    extent: Array,
+    lens: Lens,
     view: Array,
     own_point: bool,
 ) -> dict[str, Array]:
@@ -119,20 +120,20 @@ def score_frames(
     scores = {}
     if density is not None:
         density = _on_grid(density, view)
-        scores = _map_scores(protocol, density, true_xy, extent, view)
+        scores = _map_scores(protocol, density, true_xy, lens, view)
         if protocol.point == "peak" and not own_point:
             xy = maps.peak_xy(density) + 0.5 / GRID  # DFG scales indices that count from 1.
         elif protocol.point == "mass" and not own_point:
             xy = maps.mean_xy(maps.stretched(density))
     if isinstance(protocol.auc, tuple):
         scores["auc"] = gaze.point_auc(xy, true_xy, *protocol.auc)
-    return scores | {"error_deg": gaze.angular_error_deg(xy, true_xy, extent)}
+    return scores | {"error_deg": gaze.angular_error_deg(xy, true_xy, lens)}
 
 
 def _map_scores(
-    protocol: Protocol, density: Array, true_xy: Array, extent: Array, view: Array
+    protocol: Protocol, density: Array, true_xy: Array, lens: Lens, view: Array
 ) -> dict[str, Array]:
-    sigma_xy = jnp.array(protocol.sigma_xy or np.radians(_TARGET_DEG) / extent)
+    sigma_xy = jnp.array(protocol.sigma_xy or np.radians(_TARGET_DEG) / lens.extent)
     target = maps.gaussian(true_xy, sigma_xy, GRID)
     # For GLC's target this level is its 0.001, the 177 pixels around an inner point.
     region = target > _REGION_LEVEL * target.max(axis=(-2, -1), keepdims=True)

@@ -74,7 +74,7 @@ class Tally:
         arrays = jax.tree.map(_padded, (xy, density, true_xy))
         view = np.array(protocol.view(camera), np.float32)
         own_point = own_point or protocol.point == "own"
-        scores = score_frames(protocol, *arrays, protocol.extent(camera), view, own_point)
+        scores = score_frames(protocol, *arrays, protocol.lens(camera), view, own_point)
         return {metric: np.asarray(values)[: len(xy)] for metric, values in scores.items()}
 
     def _keep_worst(

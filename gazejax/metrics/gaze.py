@@ -6,17 +6,31 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Float
 
+from gazejax.camera import Lens
+
 
 @jax.jit
-def angular_error_deg(xy: ArrayLike, true_xy: ArrayLike, extent: ArrayLike) -> Float[Array, "..."]:
-    """The angle between two rays of a pinhole camera whose frame is `extent` focal lengths."""
-    (x, y), (u, v) = (
-        jnp.unstack((jnp.asarray(point) - 0.5) * extent, axis=-1) for point in (xy, true_xy)
-    )
-    # The arc cosine of the dot product would lose small angles to rounding.
-    cross = (x - u) ** 2 + (y - v) ** 2 + (x * v - y * u) ** 2
-    sine = jnp.sqrt(cross + 1e-20)  # Keeps the gradient finite at no error.
-    return jnp.degrees(jnp.arctan2(sine, x * u + y * v + 1))
+def angular_error_deg(xy: ArrayLike, true_xy: ArrayLike, lens: Lens) -> Float[Array, "..."]:
+    """The angle between the directions in which two positions lie, in degrees.
+
+    Its mean over frames is the "average angular error" (AAE) of the literature.
+
+    Args:
+        xy: predicted positions (..., 2).
+        true_xy: recorded positions, which are broadcast against them. NaN gives NaN.
+        lens: `Camera.lens` of the camera that filmed the frames.
+
+    Example:
+        >>> from gazejax import Camera
+        >>> lens = Camera(640, 480, fov_deg=90).lens
+        >>> round(float(angular_error_deg([0.5, 0.5], [1.0, 0.5], lens)), 2)
+        45.0
+    """
+    ray, true_ray = (lens.rays(jnp.asarray(point, float)) for point in (xy, true_xy))
+    # The arc cosine of the dot product would lose small angles to rounding. The tiny term keeps
+    # the gradient finite at no error.
+    apart, together = (jnp.sqrt((v**2).sum(-1) + 1e-20) for v in (ray - true_ray, ray + true_ray))
+    return jnp.degrees(2 * jnp.arctan2(apart, together))
 
 
 @jax.jit(static_argnames=("size", "sigma"))

@@ -5,22 +5,20 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int, Key
 
+from gazejax.surprise.directions import Directions
 from gazejax.surprise.lattice import Lattice
 from gazejax.surprise.params import Params
 
 
-def centre_bias(
-    tangents: Float[Array, "2 cells"], head_deg_s: Float[Array, " 2"], params: Params
-) -> Lattice:
+def centre_bias(directions: Directions, head_deg_s: Float[Array, " 2"], params: Params) -> Lattice:
     """c_b: a Gaussian in visual angle, which sums to 1 and runs ahead of a turning head."""
-    angles_deg = jnp.degrees(jnp.arctan(tangents))
+    across_deg, down_deg = directions.angles_deg
+    middle = len(across_deg) // 2
     centre_deg = params.lead_s * head_deg_s + jnp.array([0, 1]) * params.prior_below_deg
-    centre_deg = jnp.clip(centre_deg, angles_deg[:, 0], angles_deg[:, -1])
-    spread_deg = jnp.array([params.prior_width_deg, params.prior_height_deg])
-    across, down = jax.nn.softmax(
-        -0.5 * ((angles_deg - centre_deg[:, None]) / spread_deg[:, None]) ** 2
-    )
-    return down[:, None] * across
+    across_deg -= jnp.clip(centre_deg[0], across_deg[middle, 0], across_deg[middle, -1])
+    down_deg -= jnp.clip(centre_deg[1], down_deg[0, middle], down_deg[-1, middle])
+    squared = (across_deg / params.prior_width_deg) ** 2 + (down_deg / params.prior_height_deg) ** 2
+    return jax.nn.softmax(-0.5 * squared, axis=None)
 
 
 def accept_proposal(key: Key[Array, ""], energy: Lattice, bias: Lattice, params: Params) -> Lattice:

@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
+from gazejax.surprise.directions import Directions
 from gazejax.surprise.lattice import Lattice
 from gazejax.surprise.params import Params
 from gazejax.vision import filters
@@ -51,16 +52,15 @@ def advance(
 
 
 def read_out(
-    belief: Lattice, tangents: Float[Array, "2 cells"]
+    belief: Lattice, directions: Directions
 ) -> tuple[Float[Array, " 2"], Float[Array, ""]]:
-    """The direction of least expected angular error, in focal lengths, and the confidence in it.
+    """The position of least expected angular error, and the confidence in it.
 
     That is the belief's geometric median on the sphere, by Weiszfeld's iteration from its mean.
     """
-    x, y = jnp.broadcast_arrays(tangents[0], tangents[1][:, None])
-    rays = jnp.stack([x, y, jnp.ones_like(x)]) * jax.lax.rsqrt(1 + x**2 + y**2)
+    rays = directions.rays
     # A cell is an area: without its width the median would stick to cell centres.
-    half_cell = (tangents[0, 1] - tangents[0, 0]) / 2
+    half_cell = directions.lens.extent[0] / len(belief) / 2
     weights = belief
     for _ in range(3):
         ray = (rays * weights).sum(axis=(1, 2))
@@ -68,4 +68,4 @@ def read_out(
         squared = (rays[0] - ray[0]) ** 2 + (rays[1] - ray[1]) ** 2 + (rays[2] - ray[2]) ** 2
         weights = belief * jax.lax.rsqrt(squared + half_cell**2)
     near = jnp.exp(-0.5 * squared / jnp.radians(CONFIDENCE_DEG) ** 2)
-    return ray[:2] / ray[2], (belief * near).sum()
+    return directions.lens.project(ray), (belief * near).sum()

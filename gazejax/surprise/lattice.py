@@ -8,8 +8,6 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float
 
-from gazejax.vision import filters
-
 Lattice = Float[Array, "cells cells"]
 
 
@@ -45,11 +43,6 @@ def remember(history: Generators, current: Generators, frame_index: Array) -> Ge
         return jax.lax.dynamic_update_index_in_dim(ring, newest, frame_index % len(ring), 0)
 
     return jax.tree.map(overwrite, history, current)
-
-
-def tangents(extent: Float[Array, " 2"], cells: int) -> Float[Array, "2 cells"]:
-    """The centres of the columns and of the rows, in focal lengths from the optical axis."""
-    return extent[:, None] * (filters.centres(cells) - 0.5)
 
 
 def cell_centre(cell: Array, cells: int) -> Float[Array, " 2"]:

@@ -10,6 +10,7 @@ from jaxtyping import Float, Key
 
 from gazejax.camera import Camera
 from gazejax.surprise import acceptors, belief, lattice
+from gazejax.surprise.directions import Directions, directions_of, turn_deg
 from gazejax.surprise.lattice import Lattice
 from gazejax.surprise.params import Config, Params
 from gazejax.surprise.perception import Frame, Memory, Percept, blank, perceive
@@ -18,7 +19,6 @@ from gazejax.surprise.perception import Frame, Memory, Percept, blank, perceive
 class Attention(NamedTuple):
     """What the acceptors carry from frame to frame."""
 
-    extent: Float[Array, " 2"]
     head_deg_s: Float[Array, " 2"]
     gaze: Array
     """A distribution over the lattice, or under Algorithm 1 the index of one cell."""
@@ -29,6 +29,7 @@ class State(NamedTuple):
 
     memory: Memory
     attention: Attention
+    directions: Directions
 
 
 class Info(NamedTuple):
@@ -46,7 +47,11 @@ class Info(NamedTuple):
 
 def init(params: Params, camera: Camera, fps: float) -> State:
     """An observer that has seen nothing."""
-    return State(blank(params.config, fps), at_rest(params.config, camera.extent))
+    return State(
+        blank(params.config, fps),
+        at_rest(params.config),
+        directions_of(camera, params.config.cells),
+    )
 
 
 @jax.jit
@@ -57,8 +62,8 @@ def step(key: Key[Array, ""], state: State, frame: Frame, params: Params) -> tup
     into chunks cannot change a scanpath.
     """
     memory, percept = perceive(state.memory, frame, params)
-    attention, info = attend(key, state.attention, percept, params)
-    return State(memory, attention), info
+    attention, info = attend(key, state.attention, percept, state.directions, params)
+    return State(memory, attention, state.directions), info
 
 
 @jax.jit
@@ -67,26 +72,29 @@ def run(key: Key[Array, ""], state: State, frames: Frame, params: Params) -> tup
     return jax.lax.scan(lambda state, frame: step(key, state, frame, params), state, frames)
 
 
-def at_rest(config: Config, extent: np.ndarray) -> Attention:
+def at_rest(config: Config) -> Attention:
     """A still head, with gaze in the central cell or with no belief yet."""
     cells = config.cells
     middle, nothing = np.int32(cells // 2 * (cells + 1)), np.zeros((cells, cells), np.float32)
     gaze = middle if config.choice == "greedy" else nothing
-    return Attention(*jax.device_put((extent, np.zeros(2, np.float32), gaze)))
+    return Attention(*jax.device_put((np.zeros(2, np.float32), gaze)))
 
 
 def attend(
-    key: Key[Array, ""], attention: Attention, percept: Percept, params: Params
+    key: Key[Array, ""],
+    attention: Attention,
+    percept: Percept,
+    directions: Directions,
+    params: Params,
 ) -> tuple[Attention, Info]:
     """The second half of a step, lines 4 to 18: from energies to gaze."""
     cells, choice = params.config.cells, params.config.choice
     key = jax.random.fold_in(key, percept.frame_index)
-    extent, head_deg_s, gaze = attention
+    head_deg_s, gaze = attention
 
-    turn_deg_s = -jnp.degrees(jnp.arctan(percept.shift_xy * extent)) / percept.interval_s
+    turn_deg_s = turn_deg(percept.shift_xy, directions.lens) / percept.interval_s
     head_deg_s += (turn_deg_s - head_deg_s) * -jnp.expm1(-percept.interval_s / params.head_memory_s)
-    tangents = lattice.tangents(extent, cells)
-    bias = acceptors.centre_bias(tangents, head_deg_s, params)
+    bias = acceptors.centre_bias(directions, head_deg_s, params)
 
     confidence = jnp.float32(np.nan)
     if choice == "greedy":
@@ -108,10 +116,9 @@ def attend(
             gaze_xy = lattice.cell_centre(cell, cells)
             gaze = jax.nn.one_hot(cell, gaze.size).reshape(gaze.shape)
         else:
-            direction, confidence = belief.read_out(gaze, tangents)
-            gaze_xy = direction / extent + 0.5
+            gaze_xy, confidence = belief.read_out(gaze, directions)
             # How far the eyes lead a turn is as uncertain as the lead is long.
             confidence /= 1 + ((params.lead_s * head_deg_s / params.prior_width_deg) ** 2).sum()
 
     info = Info(gaze_xy, confidence, percept.change.sum(), gaze_map)
-    return Attention(extent, head_deg_s, gaze), info
+    return Attention(head_deg_s, gaze), info

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 import jax
 from jax.typing import ArrayLike
 
-from gazejax.video import Reduction
+from gazejax.vision.reduction import Reduction
 
 REDUCTION = Reduction(64, 64, "yuv444p")
 """The form in which `step` takes a frame, whatever its size and shape were."""

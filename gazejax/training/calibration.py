@@ -11,6 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
+from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.progress import progress_bar
@@ -23,6 +24,7 @@ from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import origin_in
 from gazejax.surprise import Params
+from gazejax.surprise.directions import Directions, directions_of
 from gazejax.surprise.observer import at_rest, attend
 from gazejax.surprise.perception import Percept
 from gazejax.times import nearest
@@ -55,11 +57,21 @@ class Examples(NamedTuple):
     """Frames of any number of recordings, end to end."""
 
     percept: Percept
-    extent: Any
     true_xy: Any
     """NaN where there is no gaze."""
     recording: Any
     """Each frame's place in the list of recordings."""
+    camera: Any
+    """Each frame's place in `directions`."""
+    center_deg: Any
+    """The error of the frame's centre, against which the model's is measured."""
+    directions: Directions | None = None
+    """Of each distinct camera, stacked. Alone among these fields, it has no row per frame."""
+
+    def take(self, rows: np.ndarray) -> "Examples":
+        """The frames at these places, with all the cameras."""
+        taken = jax.tree.map(operator.itemgetter(rows), self._replace(directions=None))
+        return taken._replace(directions=self.directions)
 
 
 @dataclass(frozen=True)
@@ -102,9 +114,6 @@ def calibrate(
     fold, kind = sessions[examples.recording] % _FOLDS, "recordings"
     if len(set(fold[valid])) < 2:
         fold, kind = (valid.cumsum() - 1).clip(0) * _FOLDS // valid.sum(), "stretches of time"
-    centre_deg = np.asarray(
-        gaze.angular_error_deg(np.full(2, 0.5), examples.true_xy, examples.extent)
-    )
     held_out_deg, folds = np.full(len(valid), np.nan), np.unique(fold[valid])
     with progress_bar("fitting", len(folds) + 1, " fits", progress) as advance:
         for each in folds:
@@ -113,7 +122,7 @@ def calibrate(
             advance(1)
         fitted = fit(examples, valid, start)
 
-    errors = (centre_deg, errors_deg(examples, start), held_out_deg)
+    errors = (examples.center_deg, errors_deg(examples, start), held_out_deg)
     center, default, calibrated = (round(float(error[valid].mean()), 3) for error in errors)
     constants = {name: round(float(getattr(fitted, name)), 4) for name in RANGES}
     how = f"{len(folds)} folds of {kind}"
@@ -129,6 +138,7 @@ def collect(
     """Decodes each recording once. Its energies do not depend on the constants that are fitted."""
     with_gaze = sum(len(set(np.flatnonzero(each.valid) // CHUNK_FRAMES)) for each in recordings)
     share = min(1.0, MAX_FRAMES / min(with_gaze * CHUNK_FRAMES, sum(map(len, recordings))))
+    cameras: dict[Camera, int] = {}
     parts, due = [], 1.0
     for index, recording in enumerate(recordings):
         if not (video := recording.video):
@@ -142,8 +152,10 @@ def collect(
                     interval_s = seen.outputs[0].interval_s.copy()
                     interval_s[: len(true_xy) if video.stills else int(not follows)] = _AFRESH_S
                     percept = seen.outputs[0]._replace(interval_s=interval_s)
-                    extent = np.tile(recording.camera.extent, (len(true_xy), 1))
-                    parts.append(Examples(percept, extent, true_xy, np.full(len(true_xy), index)))
+                    places = (index, cameras.setdefault(recording.camera, len(cameras)))
+                    columns = (np.full(len(true_xy), place) for place in places)
+                    center_deg = _center_error_deg(true_xy, recording.camera)
+                    parts.append(Examples(percept, true_xy, *columns, center_deg))
                     due, follows = due - 1, True
                 else:
                     follows = False
@@ -151,21 +163,27 @@ def collect(
             failures.append(str(error))
     if not parts:
         raise InputError("; ".join(failures))
-    return jax.tree.map(lambda *rows: np.concatenate(rows), *parts)
+    directions = (directions_of(camera, params.config.cells) for camera in cameras)
+    joined = jax.tree.map(lambda *rows: np.concatenate(rows), *parts)
+    return joined._replace(directions=jax.tree.map(lambda *each: np.stack(each), *directions))
+
+
+def _center_error_deg(true_xy: np.ndarray, camera: Camera) -> np.ndarray:
+    padded = np.resize(true_xy, (CHUNK_FRAMES, 2))  # To one length, so that it compiles once.
+    return np.asarray(gaze.angular_error_deg(np.full(2, 0.5), padded, camera.lens))[: len(true_xy)]
 
 
 def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:
     """Minimises the weighted angular error, in units of the centre's, from `start`."""
-    centre_deg = gaze.angular_error_deg(np.full(2, 0.5), examples.true_xy, examples.extent)
-    weights = np.where(np.isfinite(centre_deg), weights, 0).astype(np.float32)
-    unit_deg = max(np.nansum(weights * np.asarray(centre_deg)) / weights.sum(), 1.0)
+    weights = np.where(np.isfinite(examples.center_deg), weights, 0).astype(np.float32)
+    unit_deg = max(np.nansum(weights * examples.center_deg) / weights.sum(), 1.0)
     rng, usable = np.random.default_rng(0), np.flatnonzero(weights)
     changes = dict.fromkeys(RANGES, jnp.zeros(()))
     state = _OPTIMISER.init(changes)
     for _ in range(_STEPS):
         firsts = rng.choice(usable, _BATCH_ROWS) - rng.integers(_ROW_FRAMES, size=_BATCH_ROWS)
         rows = (firsts[:, None] + np.arange(_ROW_FRAMES)) % len(weights)
-        batch = jax.tree.map(operator.itemgetter(rows), examples)
+        batch = examples.take(rows)
         changes, state = _descend(changes, state, batch, weights[rows], np.float32(unit_deg), start)
     return start._replace(**jax.tree.map(float, _changed(start, changes)))
 
@@ -189,7 +207,7 @@ def _descend(
 ) -> tuple[Any, optax.OptState]:
     def loss(changes: dict) -> jax.Array:
         params = start._replace(**_changed(start, changes))
-        error_deg, bits = jax.vmap(_scores, (0, None))(batch, params)
+        error_deg, bits = jax.vmap(_scores, (Examples(0, 0, 0, 0, 0, None), None))(batch, params)
         misfit = jnp.average(error_deg / unit_deg - _BIT_WEIGHT * bits, weights=weights)
         return misfit + _PULL * sum(change**2 for change in changes.values())
 
@@ -213,11 +231,11 @@ def _scores(examples: Examples, params: Params) -> tuple[jax.Array, jax.Array]:
     """Each frame's error, and the log likelihood of its gaze in bits."""
 
     def step(attention: Any, frame: Examples) -> tuple[Any, tuple[jax.Array, jax.Array]]:
-        attention = attention._replace(extent=frame.extent)
-        attention, info = attend(jax.random.key(0), attention, frame.percept, params)
+        directions = jax.tree.map(operator.itemgetter(frame.camera), examples.directions)
+        attention, info = attend(jax.random.key(0), attention, frame.percept, directions, params)
         true_xy, even = jnp.nan_to_num(frame.true_xy, nan=0.5), jnp.ones_like(info.map)
         # The floor keeps a tracker's glitch from outweighing everything else.
         bits = maps.information_gain(info.map + 1e-3 / even.size, even, true_xy)
-        return attention, (gaze.angular_error_deg(info.gaze_xy, true_xy, frame.extent), bits)
+        return attention, (gaze.angular_error_deg(info.gaze_xy, true_xy, directions.lens), bits)
 
-    return jax.lax.scan(step, at_rest(params.config, np.ones(2, np.float32)), examples)[1]
+    return jax.lax.scan(step, at_rest(params.config), examples._replace(directions=None))[1]

@@ -157,7 +157,7 @@ def _labels(
     gaze_xy, fixation = recording.gaze_xy, recording.fixation
     if fixation is None:
         step_deg = np.degrees(
-            np.linalg.norm(np.diff(gaze_xy, axis=0) * recording.camera.extent, axis=1)
+            np.linalg.norm(np.diff(gaze_xy, axis=0) * recording.camera.lens.extent, axis=1)
         )
         fixation = np.append(True, step_deg < _SACCADE_DEG_S * np.diff(recording.time_s))
     number = {name: index for index, name in enumerate(classes)}

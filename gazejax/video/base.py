@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import av
 import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from gazejax.errors import InputError
+from gazejax.vision.reduction import Reduction
 
 MAX_SIDE_PX = 8192
 MAX_HOURS = 24
@@ -28,20 +29,6 @@ class Picture(NamedTuple):
 class Listing(NamedTuple):
     times_s: np.ndarray
     damage: str | None = None
-
-
-class Reduction(NamedTuple):
-    """The uint8 form in which a model takes frames. The whole frame is squashed into it."""
-
-    height: int
-    width: int
-    format: Literal["yuv444p", "rgb24"]
-    """Studio-range planes (3, height, width), or (height, width, 3)."""
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        size = (self.height, self.width)
-        return (*size, 3) if self.format == "rgb24" else (3, *size)
 
 
 class Orientation(NamedTuple):

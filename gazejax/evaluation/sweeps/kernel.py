@@ -16,6 +16,7 @@ from gazejax.models.base import Frames, Observer, Setting
 from gazejax.models.gaze.surprise import Energies, key_of
 from gazejax.recordings import Recording
 from gazejax.surprise import REDUCTION, Params
+from gazejax.surprise.directions import Directions, directions_of
 from gazejax.surprise.observer import Attention, at_rest, attend
 from gazejax.surprise.perception import Percept
 from gazejax.times import nearest
@@ -63,7 +64,7 @@ def score(
 def _errors(true_xy: np.ndarray, camera: Camera, xy: np.ndarray) -> jax.Array:
     """(frames, seeds), padded to one length so that it compiles once."""
     points, truth = (np.resize(rows, (CHUNK_FRAMES, *rows.shape[1:])) for rows in (xy, true_xy))
-    return angular_error_deg(points, truth, camera.extent)
+    return angular_error_deg(points, truth, camera.lens)
 
 
 class _Scanpaths:
@@ -81,7 +82,7 @@ class _Scanpaths:
 
     def init(self, setting: Setting) -> Any:
         def lanes(params: Params, count: int) -> Attention:
-            attention = at_rest(params.config, setting.camera.extent)
+            attention = at_rest(params.config)
             return jax.tree.map(
                 lambda leaf: np.repeat(np.asarray(leaf)[None], count, axis=0), attention
             )
@@ -90,16 +91,20 @@ class _Scanpaths:
         attentions = [
             [lanes(params, blocks.shape[1])] * len(blocks) for _, params, blocks in self._runs
         ]
-        return np.uint32(setting.video_id), memories, attentions
+        sizes = {params.config.cells for _, params, _ in self._runs}
+        directions = {cells: directions_of(setting.camera, cells) for cells in sizes}
+        return np.uint32(setting.video_id), directions, memories, attentions
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, list[Any]]:
-        video_id, memories, attentions = state
+        video_id, directions, memories, attentions = state
         percepts, points = {}, []
         for energies in memories:
             memories[energies], percepts[energies] = energies.run(memories[energies], frames)
         for (energies, params, blocks), carried in zip(self._runs, attentions, strict=True):
             results = [
-                _attend(seeds, video_id, a, percepts[energies], params)
+                _attend(
+                    seeds, video_id, a, percepts[energies], directions[params.config.cells], params
+                )
                 for seeds, a in zip(blocks, carried, strict=True)
             ]
             carried[:] = [attention for attention, _ in results]
@@ -116,11 +121,16 @@ def _energies_of(params: Params) -> Energies:
 
 @jax.jit
 def _attend(
-    seeds: jax.Array, video_id: jax.Array, attentions: Attention, percepts: Percept, params: Params
+    seeds: jax.Array,
+    video_id: jax.Array,
+    attentions: Attention,
+    percepts: Percept,
+    directions: Directions,
+    params: Params,
 ) -> tuple[Attention, jax.Array]:
     def scanpath(seed: jax.Array, attention: Attention) -> tuple[Attention, jax.Array]:
         def step(attention: Attention, percept: Percept) -> tuple[Attention, jax.Array]:
-            attention, info = attend(key_of(seed, video_id), attention, percept, params)
+            attention, info = attend(key_of(seed, video_id), attention, percept, directions, params)
             return attention, info.gaze_xy
 
         return jax.lax.scan(step, attention, percepts)
