@@ -51,12 +51,16 @@ class Lens(NamedTuple):
     pinhole_angles: Any
     """The inverse table: the angle that a pinhole would see, for true angles from 0 to π."""
 
-    def rays(self, xy: _Array) -> _Array:
-        """The directions (..., 3) in which the positions (..., 2) lie."""
+    def rays(self, xy: _Array, rounds: int = _TANGENTIAL_ROUNDS) -> _Array:
+        """The directions (..., 3) in which the positions (..., 2) lie.
+
+        With no `rounds` this is quicker and ignores tangential distortion, which near the axis
+        is nil.
+        """
         xp = xy.__array_namespace__()
         x, y = ((xy[..., i] - self.axis_xy[i]) * self.extent[i] for i in range(2))
         ray = self._radial_ray(xp, x, y)
-        for _ in range(_TANGENTIAL_ROUNDS):
+        for _ in range(rounds):
             across, down = self._tangential_shift(xp, *ray)
             ray = self._radial_ray(xp, x - across, y - down)
         return xp.stack(ray, axis=-1)

@@ -17,7 +17,9 @@ def tilted(recordings):
     return [dataclasses.replace(each, gaze_px=each.gaze_px - [0, 24]) for each in found]
 
 
-def test_recordings_can_share_one_scan(tilted):
+def test_recordings_with_different_lenses_can_share_one_scan(tilted):
+    fisheye = gazejax.Camera(192, 144, 130, fisheye=True)
+    tilted = [*tilted[:2], dataclasses.replace(tilted[2], camera=fisheye)]
     examples = calibration.collect(tilted, surprise.Params(), [])
     expected = gazejax.evaluate(tilted).gaze["error_deg"]["surprise"]
     assert calibration.errors_deg(examples, surprise.Params()).mean() == pytest.approx(
@@ -76,6 +78,7 @@ def test_a_version_1_file_opens(frames, tmp_path):
         ('{"fov_deg": 60}', "not a file from"),
         ('{"format_version": 9, "constants": {}}', "update gazejax"),
         ('{"format_version": 1, "constants": {"lead": 1}}', "no constant 'lead'"),
+        ('{"format_version": 1, "constants": {"decay": 1}}', "no constant 'decay'"),
         ('{"format_version": 1, "constants": {"hold_s": NaN}}', "hold_s must be"),
     ],
 )

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -5,13 +8,14 @@ import pytest
 from scipy.optimize import minimize
 
 from experiments.reference.algorithm1 import algorithm_1
-from gazejax import Camera, surprise
+from gazejax import Camera, InputError, surprise
 from gazejax.surprise import belief
-from gazejax.surprise.directions import directions_of
+from gazejax.surprise.directions import directions_of, turn_deg
 from gazejax.vision import colour
 from tests.helpers import reduced
 
 CAMERA = Camera(192, 144, 60)
+BARREL = Camera.calibrated((100, 100), [[60, 0, 45], [0, 60, 40], [0, 0, 1]], [-0.1], fisheye=True)
 KEY = jax.random.key(7)
 LENGTH = 50
 presets = pytest.mark.parametrize("name", surprise.PRESETS)
@@ -22,10 +26,10 @@ def pixels(scene):
     return reduced(scene.video, surprise.REDUCTION)
 
 
-def run(name, pixels, key=KEY, state=None, **changes):
+def run(name, pixels, key=KEY, state=None, camera=CAMERA, **changes):
     params = surprise.PRESETS[name]._replace(**changes)
     frames = surprise.Frame(pixels, np.full(len(pixels), 0.05, np.float32))
-    return surprise.run(key, state or surprise.init(params, CAMERA, 20), frames, params)
+    return surprise.run(key, state or surprise.init(params, camera, 20), frames, params)
 
 
 @pytest.mark.parametrize(("name", "scale"), [("surprise-paper", 1), ("surprise-saccade", 0)])
@@ -104,6 +108,64 @@ def test_other_constants_compile_nothing(pixels):
     with jax.no_tracing():
         points = [run("surprise", pixels[:LENGTH], lead_s=lead)[1].gaze_xy for lead in (0.0, 0.9)]
     assert not np.allclose(*points)
+
+
+def test_another_lens_compiles_nothing(pixels):
+    _, plain = run("surprise", pixels[:LENGTH])
+    with jax.no_tracing():
+        _, wide = run("surprise", pixels[:LENGTH], camera=BARREL)
+    assert not np.allclose(plain.gaze_xy, wide.gaze_xy, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("camera", "expected_xy"),
+    [
+        (Camera(100, 100, 100), (0.5, 0.5 + np.tan(np.radians(25)) / np.tan(np.radians(50)) / 2)),
+        (Camera(100, 100, 100, fisheye=True), (0.5, 0.75)),
+        (Camera(100, 100, 200, fisheye=True), (0.5, 0.625)),
+        (BARREL, (0.45, 0.4 + 0.6 * np.radians(25) * (1 - 0.1 * np.radians(25) ** 2))),
+    ],
+)
+def test_the_prior_lies_at_its_angle_through_any_lens(pixels, camera, expected_xy):
+    black = np.zeros_like(pixels[:LENGTH])
+    _, info = run("surprise", black, camera=camera, prior_below_deg=25.0, prior_height_deg=3.0)
+    np.testing.assert_allclose(info.gaze_xy[0], expected_xy, atol=0.004)
+
+
+def test_head_speed_is_measured_through_the_lens():
+    shift_xy = jnp.array([0.1, 0.0])
+    np.testing.assert_allclose(
+        turn_deg(shift_xy, Camera(4, 3, 150, True).lens), [-15, 0], atol=1e-3
+    )
+    np.testing.assert_allclose(
+        turn_deg(shift_xy, Camera(4, 3, 90).lens), [-np.degrees(np.arctan(0.2)), 0], atol=1e-3
+    )
+
+
+@pytest.mark.parametrize("name", ["surprise", "surprise-sampled", "surprise-paper"])
+def test_every_constant_of_a_model_changes_what_it_gives(pixels, name):
+    params, (_, usual) = surprise.PRESETS[name], run(name, pixels[:LENGTH])
+    for constant in params.names:
+        value = 0.001 if constant == "bond_cap" else 0.5 * getattr(params, constant) + 0.01
+        _, info = run(name, pixels[:LENGTH], **{constant: value})
+        assert not np.array_equal(info.map, usual.map) or any(info.energy != usual.energy), constant
+
+
+@pytest.mark.parametrize(
+    ("name", "constant"),
+    [("surprise", "accept_saccade"), ("surprise-sampled", "decay"), ("surprise-paper", "lead_s")],
+)
+def test_a_constant_of_another_model_is_refused(name, constant):
+    with pytest.raises(InputError, match=f"no constant '{constant}'"):
+        surprise.PRESETS[name]._replace(**{constant: 0.5})
+
+
+def test_the_pure_packages_load_no_reader_of_files():
+    program = (
+        "import sys, gazejax.surprise, gazejax.metrics, gazejax.saliency.itti;"
+        "sys.exit(' '.join({'av', 'pandas', 'scipy'} & set(sys.modules)) or 0)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_sampled_scanpaths_average_to_the_belief(pixels):

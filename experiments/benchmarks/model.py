@@ -31,7 +31,7 @@ def main(experiment: Experiment) -> None:
     pixels = next(chunks(video, [surprise.REDUCTION], count)).pixels[surprise.REDUCTION]
     frames = surprise.Frame(pixels, np.full(count, 1 / FPS, np.float32))
 
-    def scan(params: surprise.Params) -> None:
+    def scan(params: surprise.Constants) -> None:
         state = surprise.init(params, gazejax.Camera(640, 480), FPS)
         jax.block_until_ready(surprise.run(jax.random.key(0), state, frames, params))
 

@@ -1,21 +1,38 @@
-"""Gaze from energy-based surprise (Aakur and Bagavathi), as pure functions.
+"""Gaze from energy-based surprise, as pure functions.
 
-    params = surprise.PRESETS["surprise-paper"]
-    state = surprise.init(params, Camera(640, 480, fov_deg=60), fps=30)
-    state, info = surprise.step(key, state, surprise.Frame(pixels, 1 / 30), params)
-    state, infos = surprise.run(key, state, frames, params)  # frames has a leading time axis
+The model is that of Aakur and Bagavathi (https://arxiv.org/abs/2001.11580). A step has two halves.
+`perception` measures how surprising each cell of a lattice is. One of three kernels then turns
+those energies into gaze, and the type of the constants says which:
 
-`jax.vmap` batches `step` and `run` over keys, videos or parameters.
+    belief       the default: a Markov chain's whole distribution (`Params`)
+    sampled      one scanpath drawn from that chain (`sampled.Params`)
+    algorithm1   the paper's own acceptors (`algorithm1.Params`)
+
+`jax.vmap` batches `step` and `run` over keys, videos, cameras or constants.
+
+Example:
+    >>> import jax, numpy as np
+    >>> from gazejax import Camera, surprise
+    >>> params = surprise.Params(prior_below_deg=0.0)
+    >>> state = surprise.init(params, Camera(640, 480, fov_deg=60), fps=30)
+    >>> grey = surprise.Frame(np.full(surprise.REDUCTION.shape, 128, np.uint8), interval_s=1 / 30)
+    >>> state, info = surprise.step(jax.random.key(0), state, grey, params)
+    >>> [round(float(share), 3) for share in info.gaze_xy]
+    [0.5, 0.5]
 """
 
-from gazejax.surprise.observer import Info, State, init, run, step
-from gazejax.surprise.params import PRESETS, REDUCTION, Config, Params
+from gazejax.surprise.belief import Params
+from gazejax.surprise.kernel import Constants, Info
+from gazejax.surprise.observer import State, init, run, step
+from gazejax.surprise.params import REDUCTION, Config
 from gazejax.surprise.perception import Frame
+from gazejax.surprise.presets import PRESETS
 
 __all__ = [
     "PRESETS",
     "REDUCTION",
     "Config",
+    "Constants",
     "Frame",
     "Info",
     "Params",

@@ -1,4 +1,7 @@
-"""Bond energies: how little one generator resembles another (Eq. 1 to 3)."""
+"""Bond energies: how little one generator resembles another (Eq. 1 to 3).
+
+The equations are those of Aakur and Bagavathi (https://arxiv.org/abs/2001.11580).
+"""
 
 import jax
 import jax.numpy as jnp
@@ -6,18 +9,20 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from gazejax.surprise.lattice import Generators
-from gazejax.surprise.params import Params
+from gazejax.surprise.params import BondConstants
 from gazejax.vision import filters
 
 
 def bond(
-    one: Generators, other: Generators, params: Params, with_appearance: bool = True
+    one: Generators, other: Generators, params: BondConstants, with_appearance: bool = True
 ) -> Float[Array, "... cells cells"]:
-    """w_s tanh(min(α, φ_a + φ_m)), which is Eq. 1 with Eq. 2.
+    """Measures how much each cell of one lattice differs from the same cell of another.
 
-    φ_m is the covariance that the two lack, (var + var) / 2 - cov, where the paper prints the
-    covariance itself. Everything is computed from the difference of the vectors, which is exactly
-    0 when nothing changed.
+        energy = w_s tanh(min(α, φ_a + φ_m))                                       (Eq. 1 and 2)
+
+    φ_a compares their looks, as `Config.appearance` says. φ_m is the covariance that the two lack,
+    (var + var) / 2 - cov, where the paper prints the covariance itself. Everything is computed
+    from the difference of the vectors, which is exactly 0 when nothing changed.
     """
     squared = ((one.features - other.features) ** 2).sum(axis=-3)
     level = (one.mean - other.mean) ** 2 / 2
@@ -30,20 +35,21 @@ def bond(
 
 
 def temporal(
-    current: Generators, history: Generators, frame_index: Int[Array, ""], params: Params
+    current: Generators, history: Generators, frame_index: Int[Array, ""], params: BondConstants
 ) -> Float[Array, "cells cells"]:
-    """Eq. 3: the weighted mean of each cell's bonds to its past, recent frames counting most."""
+    """Measures each cell's change, as the weighted mean of its bonds to its own past (Eq. 3)."""
     lags = len(history.mean)
     age = (frame_index - 1 - jnp.arange(lags)) % lags
-    weights = jnp.where(age < frame_index, params.decay ** age.astype(float), 0)
+    weights = jnp.where(age < frame_index, params.lag_weights(age), 0)
     weights /= jnp.maximum(weights.sum(), 1)
     return (weights[:, None, None] * bond(current, history, params)).sum(axis=0)
 
 
-def spatial(current: Generators, params: Params) -> Float[Array, "cells cells"]:
-    """The mean of each cell's bonds to its four neighbours. The paper sets these to 1.
+def spatial(current: Generators, params: BondConstants) -> Float[Array, "cells cells"]:
+    """Measures each cell's contrast, as the mean of its bonds to its four neighbours.
 
-    Only φ_m counts, so that detail draws the eye and a smooth gradient of light does not.
+    The paper sets these bonds to 1. Here only φ_m counts, so that detail draws the eye and a
+    smooth gradient of light does not.
     """
 
     def both_ways(axis: int) -> Array:

@@ -33,6 +33,6 @@ def directions_of(camera: Camera, cells: int) -> Directions:
 
 def turn_deg(shift_xy: Float[Array, " 2"], lens: Lens) -> Float[Array, " 2"]:
     """How far the head turned right and down, if the scene's centre moved by `shift_xy`."""
-    rays = lens.rays(0.5 + shift_xy * np.float32([[0], [1]]))
+    rays = lens.rays(0.5 + shift_xy * jnp.array([[0], [1]]), rounds=0)
     before_deg, after_deg = jnp.degrees(jnp.arctan2(rays[:, :2], rays[:, 2:]))
     return before_deg - after_deg

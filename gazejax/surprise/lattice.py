@@ -1,4 +1,7 @@
-"""The lattice of feature generators (section 4.2), and where its cells lie."""
+"""The lattice: a square grid of cells, each described by a feature vector (section 4.2).
+
+Pattern theory calls such a vector a *generator*, and a comparison of two of them a *bond*.
+"""
 
 import math
 from typing import NamedTuple
@@ -9,6 +12,7 @@ from jax import Array
 from jaxtyping import Float
 
 Lattice = Float[Array, "cells cells"]
+"""One number for each cell, by row and then by column."""
 
 
 class Generators(NamedTuple):
@@ -28,7 +32,7 @@ def generators(planes: Float[Array, "*batch channels size size"], cells: int) ->
 
 
 def planes(lattice: Generators, channels: int) -> Float[Array, "*batch channels size size"]:
-    """The inverse of `generators`."""
+    """Puts the patches back together into a picture, which undoes `generators`."""
     *batch, length, cells, _ = lattice.features.shape
     side = math.isqrt(length // channels)
     patches = lattice.features.reshape(*batch, channels, side, side, cells, cells)
@@ -46,5 +50,5 @@ def remember(history: Generators, current: Generators, frame_index: Array) -> Ge
 
 
 def cell_centre(cell: Array, cells: int) -> Float[Array, " 2"]:
-    """Eq. 4: the position of a cell, given by its place in reading order."""
+    """Gives the position of a cell's centre, from the cell's place in reading order (Eq. 4)."""
     return (jnp.stack([cell % cells, cell // cells]) + 0.5) / cells

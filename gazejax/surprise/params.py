@@ -1,15 +1,23 @@
-"""The model's structure, its constants and the named presets."""
+"""The structure and the constants of the first half of a step, which every kernel shares."""
 
 import dataclasses
-from typing import Literal, NamedTuple
+from typing import Any, Literal, TypeVar
 
 import jax
-from jax.typing import ArrayLike
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Int
 
+from gazejax.errors import InputError
 from gazejax.vision.reduction import Reduction
 
 REDUCTION = Reduction(64, 64, "yuv444p")
 """The form in which `step` takes a frame, whatever its size and shape were."""
+
+Scalar = Any
+"""A number or a scalar array, or whatever a transformation of JAX puts in its place."""
+
+_Own = TypeVar("_Own", bound="BondConstants")
 
 
 @jax.tree_util.register_static
@@ -18,75 +26,49 @@ class Config:
     """What fixes shapes and control flow. Changing it compiles anew."""
 
     cells: int = 32
-    """N, the side of the lattice. It divides 64."""
+    """How many cells lie along each side of the lattice (N in the paper). It divides 64."""
     features: Literal["luma", "rgb", "rgb+flow", "resnet18"] = "luma"
+    """What describes a cell: its brightness, its colours, those and its flow, or an encoder."""
     appearance: Literal["level", "cosine"] = "level"
-    """φ_a: the difference of two cells' means, or one minus their cosine as in the paper."""
+    """How the looks of two cells are compared (φ_a in Eq. 2): by the difference of their means,
+    or by one minus their cosine as in the paper."""
     history_s: float = 0.0
-    """How far back temporal bonds reach. They always reach the previous frame."""
+    """How far back each cell is compared with its past. The previous frame always counts."""
     stabilise: bool = True
     """Whether head motion is taken out before frames are compared."""
-    choice: Literal["expected", "sampled", "greedy"] = "expected"
-    """Carry the chain's distribution, draw one path from it, or follow Algorithm 1."""
 
 
-class Params(NamedTuple):
-    """Everything here but `config` is traced, so sweeps and gradients compile once."""
+@dataclasses.dataclass(frozen=True)
+class BondConstants:
+    """What a frame's energies depend on. Each kernel's `Params` adds its own constants to these.
+
+    Everything but `config` is traced, so sweeps and gradients compile once.
+    """
 
     config: Config = Config()
+    bond_scale: Scalar = 1.0
+    """What every bond's energy is multiplied by (w_s in Eq. 1)."""
+    bond_cap: Scalar = 1.0
+    """The difference between two cells beyond which their bond grows no more (α in Eq. 2)."""
 
-    # Bonds (Eq. 1 to 3).
-    bond_scale: ArrayLike = 1.0
-    """w_s."""
-    bond_cap: ArrayLike = 1.0
-    """α."""
-    decay: ArrayLike = 0.95
-    """The weight of each earlier frame, relative to the one after it."""
+    def lag_weights(self, age: Int[Array, " lags"]) -> Float[Array, " lags"]:
+        """How much each remembered frame counts, by its age in frames. Here all count alike."""
+        return jnp.ones(age.shape)
 
-    # The first acceptor.
-    accept_proposal: ArrayLike = 0.9
-    """p_c: the probability that the picture decides, and not the centre bias alone."""
-    prior_below_deg: ArrayLike = 6.5
-    prior_width_deg: ArrayLike = 7.0
-    prior_height_deg: ArrayLike = 8.0
-    lead_s: ArrayLike = 0.45
-    """The centre bias sits where the head will point after this long."""
-    head_memory_s: ArrayLike = 0.1
-    """The time over which the head's velocity is averaged."""
-    change_gain: ArrayLike = 2.25
-    """The power of a cell's relative temporal surprise in its odds of being chosen."""
-    contrast_gain: ArrayLike = 1.0
-    """The same for its relative spatial surprise."""
+    def for_bonds(self: _Own) -> _Own:
+        """A copy that is equal for all settings of a model that give the same energies."""
+        return type(self)(self.config, self.bond_scale, self.bond_cap)
 
-    # The second acceptor.
-    hold_s: ArrayLike = 0.12
-    """The mean time between fresh choices."""
-    accept_saccade: ArrayLike = 0.5
-    """p of Algorithm 1."""
-    distance_scale: ArrayLike = 1.0
-    """The growth of Algorithm 1's d per cell of distance."""
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the constants that this model uses."""
+        return tuple(field.name for field in dataclasses.fields(self) if field.name != "config")
 
-
-_PAPER = Params(
-    Config(
-        cells=16,
-        features="rgb",
-        appearance="cosine",
-        history_s=1.0,
-        stabilise=False,
-        choice="greedy",
-    ),
-    accept_proposal=0.5,
-    prior_below_deg=0.0,
-    lead_s=0.0,
-)
-
-PRESETS = {
-    "surprise": Params(),
-    "surprise-sampled": Params(Config(choice="sampled")),
-    "surprise-paper": _PAPER,
-    "surprise-flow": _PAPER._replace(
-        config=dataclasses.replace(_PAPER.config, features="rgb+flow")
-    ),
-    "surprise-saccade": _PAPER._replace(distance_scale=0.0),
-}
+    def _replace(self: _Own, **changes: Any) -> _Own:
+        """A copy with some constants, or the `config`, changed. Any other name is refused."""
+        for name in changes:
+            if name not in ("config", *self.names):
+                raise InputError(
+                    f"this model has no constant {name!r}; it has {', '.join(self.names)}"
+                )
+        return dataclasses.replace(self, **changes)

@@ -11,10 +11,11 @@ from jaxtyping import Float, Int
 
 from gazejax.surprise import bonds, lattice
 from gazejax.surprise.lattice import Generators, Lattice
-from gazejax.surprise.params import REDUCTION, Config, Params
+from gazejax.surprise.params import REDUCTION, BondConstants, Config
 from gazejax.vision import colour, filters, motion
 
 MAX_LAGS = 120
+"""The most past frames that are remembered, however high the frame rate."""
 ENCODER_STAGE = 1
 """The stage of ResNet-18 whose output, for a 128 × 128 picture, has a vector per cell."""
 _SIZE = REDUCTION.width
@@ -25,7 +26,7 @@ _FLOW_UNIT = 1 / 16
 
 
 class Frame(NamedTuple):
-    """One input."""
+    """One picture as the observer takes it, and when it came."""
 
     pixels: ArrayLike
     """uint8 (3, 64, 64), in the form `REDUCTION`."""
@@ -44,20 +45,20 @@ class Memory(NamedTuple):
 
 
 class Percept(NamedTuple):
-    """All that the acceptors know of a frame."""
+    """All that a kernel knows of a frame."""
 
     frame_index: Int[Array, ""]
     interval_s: Float[Array, ""]
     shift_xy: Float[Array, " 2"]
     """How far the head's turn moved the scene, in fractions of the frame."""
     change: Lattice
-    """Temporal bond energies."""
+    """How much each cell differs from its past: the energy of its temporal bonds."""
     contrast: Lattice
-    """Spatial bond energies."""
+    """How much each cell differs from its neighbours: the energy of its spatial bonds."""
 
 
 def history_length(config: Config, fps: float) -> int:
-    """k."""
+    """How many past frames each cell is compared with (k in Eq. 3)."""
     return min(max(round(config.history_s * fps), 1), MAX_LAGS)
 
 
@@ -70,8 +71,8 @@ def blank(config: Config, fps: float) -> Memory:
     return jax.device_put(Memory(np.int32(0), np.zeros((_SIZE, _SIZE), np.float32), history))  # type: ignore[arg-type]
 
 
-def perceive(memory: Memory, frame: Frame, params: Params) -> tuple[Memory, Percept]:
-    """Lines 2 and 3 of Algorithm 1: the feature configuration and its bonds."""
+def perceive(memory: Memory, frame: Frame, params: BondConstants) -> tuple[Memory, Percept]:
+    """Measures a frame's energies, and remembers it for the next (lines 2, 3 of Algorithm 1)."""
     config, (index, _, history) = params.config, memory
     luma = colour.luma(jnp.asarray(frame.pixels))
     previous = jnp.where(index > 0, memory.luma, luma)

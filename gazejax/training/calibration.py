@@ -23,9 +23,8 @@ from gazejax.models.gaze.surprise import Energies, load
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import origin_in
-from gazejax.surprise import Params
+from gazejax.surprise import Params, belief
 from gazejax.surprise.directions import Directions, directions_of
-from gazejax.surprise.observer import at_rest, attend
 from gazejax.surprise.perception import Percept
 from gazejax.times import nearest
 from gazejax.video.chunks import CHUNK_FRAMES
@@ -68,10 +67,9 @@ class Examples(NamedTuple):
     directions: Directions | None = None
     """Of each distinct camera, stacked. Alone among these fields, it has no row per frame."""
 
-    def take(self, rows: np.ndarray) -> "Examples":
-        """The frames at these places, with all the cameras."""
-        taken = jax.tree.map(operator.itemgetter(rows), self._replace(directions=None))
-        return taken._replace(directions=self.directions)
+    def apart(self) -> tuple["Examples", Directions | None]:
+        """The fields that have a row per frame, and the cameras."""
+        return self._replace(directions=None), self.directions
 
 
 @dataclass(frozen=True)
@@ -97,7 +95,7 @@ def calibrate(
     progress: bool = False,
 ) -> Calibration:
     """Fits `surprise` to recordings, and writes a file for the `params` of `predict`."""
-    start = load("surprise", features=features).params
+    start = Params(load("surprise", features=features).params.config)
     found = open_recordings(recordings, reading, progress)
     origin = origin_in(found.recordings, "calibrate", {"features": features, **reading._asdict()})
     out = out and Output(Path(out), origin, force)
@@ -152,10 +150,10 @@ def collect(
                     interval_s = seen.outputs[0].interval_s.copy()
                     interval_s[: len(true_xy) if video.stills else int(not follows)] = _AFRESH_S
                     percept = seen.outputs[0]._replace(interval_s=interval_s)
-                    places = (index, cameras.setdefault(recording.camera, len(cameras)))
-                    columns = (np.full(len(true_xy), place) for place in places)
+                    place = cameras.setdefault(recording.camera, len(cameras))
+                    indices, places = (np.full(len(true_xy), each) for each in (index, place))
                     center_deg = _center_error_deg(true_xy, recording.camera)
-                    parts.append(Examples(percept, true_xy, *columns, center_deg))
+                    parts.append(Examples(percept, true_xy, indices, places, center_deg))
                     due, follows = due - 1, True
                 else:
                     follows = False
@@ -178,19 +176,22 @@ def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:
     weights = np.where(np.isfinite(examples.center_deg), weights, 0).astype(np.float32)
     unit_deg = max(np.nansum(weights * examples.center_deg) / weights.sum(), 1.0)
     rng, usable = np.random.default_rng(0), np.flatnonzero(weights)
+    frames, directions = examples.apart()
     changes = dict.fromkeys(RANGES, jnp.zeros(()))
     state = _OPTIMISER.init(changes)
     for _ in range(_STEPS):
         firsts = rng.choice(usable, _BATCH_ROWS) - rng.integers(_ROW_FRAMES, size=_BATCH_ROWS)
         rows = (firsts[:, None] + np.arange(_ROW_FRAMES)) % len(weights)
-        batch = examples.take(rows)
-        changes, state = _descend(changes, state, batch, weights[rows], np.float32(unit_deg), start)
+        batch = jax.tree.map(operator.itemgetter(rows), frames)
+        changes, state = _descend(
+            changes, state, batch, directions, weights[rows], np.float32(unit_deg), start
+        )
     return start._replace(**jax.tree.map(float, _changed(start, changes)))
 
 
 def errors_deg(examples: Examples, params: Params) -> np.ndarray:
     """The model's error on every frame, as `evaluate` would find it."""
-    return np.asarray(jax.jit(_scores)(examples, params)[0])
+    return np.asarray(jax.jit(_scores)(*examples.apart(), params)[0])
 
 
 _OPTIMISER = optax.adam(optax.cosine_decay_schedule(0.2, _STEPS))
@@ -201,13 +202,14 @@ def _descend(
     changes: dict,
     state: optax.OptState,
     batch: Examples,
+    directions: Any,
     weights: Any,
     unit_deg: Any,
     start: Params,
 ) -> tuple[Any, optax.OptState]:
     def loss(changes: dict) -> jax.Array:
         params = start._replace(**_changed(start, changes))
-        error_deg, bits = jax.vmap(_scores, (Examples(0, 0, 0, 0, 0, None), None))(batch, params)
+        error_deg, bits = jax.vmap(_scores, (0, None, None))(batch, directions, params)
         misfit = jnp.average(error_deg / unit_deg - _BIT_WEIGHT * bits, weights=weights)
         return misfit + _PULL * sum(change**2 for change in changes.values())
 
@@ -227,15 +229,17 @@ def _changed(start: Params, changes: dict) -> dict[str, Any]:
     }
 
 
-def _scores(examples: Examples, params: Params) -> tuple[jax.Array, jax.Array]:
+def _scores(frames: Examples, cameras: Any, params: Params) -> tuple[jax.Array, jax.Array]:
     """Each frame's error, and the log likelihood of its gaze in bits."""
 
-    def step(attention: Any, frame: Examples) -> tuple[Any, tuple[jax.Array, jax.Array]]:
-        directions = jax.tree.map(operator.itemgetter(frame.camera), examples.directions)
-        attention, info = attend(jax.random.key(0), attention, frame.percept, directions, params)
+    def step(attention: belief.State, frame: Examples) -> tuple[Any, tuple[jax.Array, jax.Array]]:
+        directions = jax.tree.map(operator.itemgetter(frame.camera), cameras)
+        attention, info = belief.attend(
+            jax.random.key(0), attention, frame.percept, directions, params
+        )
         true_xy, even = jnp.nan_to_num(frame.true_xy, nan=0.5), jnp.ones_like(info.map)
         # The floor keeps a tracker's glitch from outweighing everything else.
         bits = maps.information_gain(info.map + 1e-3 / even.size, even, true_xy)
         return attention, (gaze.angular_error_deg(info.gaze_xy, true_xy, directions.lens), bits)
 
-    return jax.lax.scan(step, at_rest(params.config), examples._replace(directions=None))[1]
+    return jax.lax.scan(step, belief.init(params.config), frames)[1]

@@ -8,14 +8,14 @@ from matplotlib.figure import Figure
 from gazejax.inference.pipeline import Pictures, gather, observe
 from gazejax.inference.prediction import camera_of
 from gazejax.models.gaze.surprise import Energies, Surprise
-from gazejax.surprise import Params
+from gazejax.surprise import Constants
 from gazejax.times import nearest
 from gazejax.video import Reduction, Source, open_video
 from gazejax.viz.overlay import PREDICTED
 
 
 def energies_figure(
-    source: Source, params: Params, times_s: Sequence[float], fov_deg: float | None = None
+    source: Source, params: Constants, times_s: Sequence[float], fov_deg: float | None = None
 ) -> Figure:
     """A row for each time: the frame, its temporal and spatial bond energies, and the map."""
     video = open_video(source, start_s=max(min(times_s) - 2, 0), end_s=max(times_s) + 0.1)

@@ -9,8 +9,11 @@ from gazejax import surprise
 from gazejax.errors import InputError
 from gazejax.models import registry
 from gazejax.models.gaze.constants_file import RANGES
+from gazejax.surprise import algorithm1
 
 Grid = Mapping[str, Sequence[float]]
+"""The values to try, by the name of the constant."""
+
 SWEPT = {
     **RANGES,
     "bond_scale": (1e-6, 1e6),
@@ -19,6 +22,7 @@ SWEPT = {
     "accept_saccade": (0.0, 1.0),
     "distance_scale": (0.0, 1e6),
 }
+"""Every constant of any surprise model, with the least and the greatest value that it may take."""
 
 
 class Variant(NamedTuple):
@@ -29,26 +33,30 @@ class Variant(NamedTuple):
 
     @property
     def label(self) -> str:
+        """The changes as they appear in the `parameters` column, such as `lead_s=0.3`."""
         return " ".join(f"{name}={value!r}" for name, value in self.changes)
 
     @property
-    def params(self) -> surprise.Params | None:
+    def params(self) -> surprise.Constants | None:
+        """The constants with the changes made, or None if this is not a surprise model."""
         preset = surprise.PRESETS.get(self.model)
-        return preset and preset._replace(**dict(self.changes))  # type: ignore[arg-type]
+        return preset and preset._replace(**dict(self.changes))
 
 
 def variants(models: Sequence[str], grid: Grid) -> list[Variant]:
     """Every point of the grid for the surprise models, and the other models as they are."""
+    swept = [model for model in dict.fromkeys(models) if model in surprise.PRESETS]
+    if grid and not swept:
+        raise InputError("a grid applies to the surprise models, and none was given")
     for name, values in grid.items():
-        if name not in SWEPT:
-            raise InputError(
-                f"there is no constant {name!r} to sweep; there are {', '.join(SWEPT)}"
-            )
+        for model in swept:
+            if name not in (known := _steering(model)):
+                raise InputError(
+                    f"{model} has no constant {name!r} to sweep; it has {', '.join(known)}"
+                )
         low, high = SWEPT[name]
         if not len(values) or not all(low <= value <= high for value in values):
             raise InputError(f"{name} needs values from {low:g} to {high:g}")
-    if grid and not surprise.PRESETS.keys() & set(models):
-        raise InputError("a grid applies to the surprise models, and none was given")
     if math.prod(map(len, grid.values())) > 100_000:
         raise InputError("the grid is past the limit of 100,000 points")
     axes = [
@@ -57,6 +65,14 @@ def variants(models: Sequence[str], grid: Grid) -> list[Variant]:
     found = []
     for model in dict.fromkeys(models):
         registry.lookup(model)
-        points = itertools.product(*axes) if model in surprise.PRESETS else [()]
+        points = itertools.product(*axes) if model in swept else [()]
         found += [Variant(model, changes) for changes in points]
     return found
+
+
+def _steering(model: str) -> list[str]:
+    """The constants on which a model's gaze depends."""
+    params = surprise.PRESETS[model]
+    # Algorithm 1 only ranks energies, so their unit changes `Info.energy` and nothing else.
+    idle = "bond_scale" if isinstance(params, algorithm1.Params) else None
+    return [name for name in params.names if name != idle]

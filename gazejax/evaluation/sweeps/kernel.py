@@ -15,24 +15,22 @@ from gazejax.models import registry
 from gazejax.models.base import Frames, Observer, Setting
 from gazejax.models.gaze.surprise import Energies, key_of
 from gazejax.recordings import Recording
-from gazejax.surprise import REDUCTION, Params
+from gazejax.surprise import REDUCTION, Constants
 from gazejax.surprise.directions import Directions, directions_of
-from gazejax.surprise.observer import Attention, at_rest, attend
 from gazejax.surprise.perception import Percept
 from gazejax.times import nearest
 from gazejax.video.chunks import CHUNK_FRAMES
 
 _LANES = 16
 """Seeds run this many at once, so that a seed's result cannot depend on how many there are."""
-_BOND_CONSTANTS = ("bond_scale", "bond_cap", "decay")
-
 
 Scored = tuple[int, list[float]]
 """The frames scored, and each seed's error. Plain types, as Dask strips a named tuple's class."""
 
 
 def draws(variant: Variant) -> bool:
-    return variant.params is not None and variant.params.config.choice != "expected"
+    """Whether a variant draws at random, so that each seed needs a run of its own."""
+    return variant.params is not None and variant.params.kernel.is_random
 
 
 def score(
@@ -78,11 +76,11 @@ class _Scanpaths:
             assert variant.params
             lanes = _LANES if draws(variant) else 1
             blocks = np.resize(np.array(wanted, np.uint32), (-(-len(wanted) // lanes), lanes))
-            self._runs.append((_energies_of(variant.params), variant.params, blocks))
+            self._runs.append((Energies(variant.params.for_bonds()), variant.params, blocks))
 
     def init(self, setting: Setting) -> Any:
-        def lanes(params: Params, count: int) -> Attention:
-            attention = at_rest(params.config)
+        def lanes(params: Constants, count: int) -> Any:
+            attention = params.kernel.init(params.config)
             return jax.tree.map(
                 lambda leaf: np.repeat(np.asarray(leaf)[None], count, axis=0), attention
             )
@@ -112,25 +110,20 @@ class _Scanpaths:
         return state, points
 
 
-def _energies_of(params: Params) -> Energies:
-    """Equal for all variants whose energies are."""
-    return Energies(
-        Params(params.config, **{name: getattr(params, name) for name in _BOND_CONSTANTS})
-    )
-
-
 @jax.jit
 def _attend(
     seeds: jax.Array,
     video_id: jax.Array,
-    attentions: Attention,
+    attentions: Any,
     percepts: Percept,
     directions: Directions,
-    params: Params,
-) -> tuple[Attention, jax.Array]:
-    def scanpath(seed: jax.Array, attention: Attention) -> tuple[Attention, jax.Array]:
-        def step(attention: Attention, percept: Percept) -> tuple[Attention, jax.Array]:
-            attention, info = attend(key_of(seed, video_id), attention, percept, directions, params)
+    params: Constants,
+) -> tuple[Any, jax.Array]:
+    def scanpath(seed: jax.Array, attention: Any) -> tuple[Any, jax.Array]:
+        def step(attention: Any, percept: Percept) -> tuple[Any, jax.Array]:
+            attention, info = params.kernel.attend(
+                key_of(seed, video_id), attention, percept, directions, params
+            )
             return attention, info.gaze_xy
 
         return jax.lax.scan(step, attention, percepts)

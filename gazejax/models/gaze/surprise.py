@@ -19,7 +19,7 @@ from gazejax.surprise.perception import ENCODER_STAGE, Memory, Percept, blank, p
 from gazejax.video import Reduction
 from gazejax.vision import colour
 
-State = tuple[np.ndarray, surprise.State]
+State = tuple[jax.Array, surprise.Constants, surprise.State]
 _ENCODER_INPUT = Reduction(128, 128, "rgb24")
 
 
@@ -40,13 +40,15 @@ def load(name: str, constants: PathLike | None = None, features: str | None = No
 
 @dataclass(frozen=True)
 class _Perceiving:
-    params: surprise.Params
+    params: surprise.Constants
 
     @property
     def reduction(self) -> Reduction:
+        """The form in which frames are wanted. An encoder takes them larger, and in RGB."""
         return _ENCODER_INPUT if self.params.config.features == "resnet18" else surprise.REDUCTION
 
     def inputs(self, frames: Frames) -> surprise.Frame:
+        """Turns a chunk into what `surprise.run` takes, with the encoder's features if any."""
         if self.params.config.features != "resnet18":
             return surprise.Frame(frames.pixels, frames.interval_s)
         features = _early_stage(ENCODERS[self.params.config.features].network(), frames.pixels)
@@ -58,42 +60,51 @@ class Surprise(_Perceiving):
 
     @property
     def has_density(self) -> bool:
-        return self.params.config.choice == "expected"
+        """Whether the map is a belief that can be scored, which one random scanpath's is not."""
+        return not self.params.kernel.is_random
 
     def init(self, setting: Setting) -> State:
+        """Gathers what the key is made of, the constants, and an observer that has seen nothing."""
         identity = np.array([setting.seed, setting.video_id], np.uint32)
-        return identity, surprise.init(self.params, setting.camera, setting.fps)
+        # Copied to the device once, or a live stream would pay for that on every frame.
+        identity, params = jax.device_put((identity, self.params))
+        return identity, params, surprise.init(self.params, setting.camera, setting.fps)
 
     def run(self, state: State, frames: Frames) -> tuple[State, Gaze]:
-        identity, observer = state
-        observer, info = _run(identity, observer, self.inputs(frames), self.params)
-        return (identity, observer), Gaze(info.gaze_xy, info.map, info.confidence, info.energy)
+        """Predicts gaze in each frame of a chunk."""
+        identity, params, observer = state
+        observer, info = _run(identity, observer, self.inputs(frames), params)
+        gaze = Gaze(info.gaze_xy, info.map, info.confidence, info.energy)
+        return (identity, params, observer), gaze
 
 
 class Energies(_Perceiving):
     """Only the first half of the model, for work that runs the acceptors many times over."""
 
     def init(self, setting: Setting) -> Memory:
+        """A memory of no frames."""
         return blank(self.params.config, setting.fps)
 
     def run(self, state: Memory, frames: Frames) -> tuple[Memory, Percept]:
+        """Measures the energies of each frame of a chunk."""
         return _perceive(state, self.inputs(frames), self.params)
 
 
 def key_of(seed: jax.Array, video_id: jax.Array) -> jax.Array:
+    """The key of one video's random draws, which depends on nothing but the seed and video."""
     return jax.random.fold_in(jax.random.key(seed), video_id)
 
 
 @jax.jit
 def _run(
-    identity: jax.Array, state: surprise.State, frames: surprise.Frame, params: surprise.Params
+    identity: jax.Array, state: surprise.State, frames: surprise.Frame, params: surprise.Constants
 ) -> tuple[surprise.State, surprise.Info]:
     return surprise.run(key_of(*identity), state, frames, params)
 
 
 @jax.jit
 def _perceive(
-    memory: Memory, frames: surprise.Frame, params: surprise.Params
+    memory: Memory, frames: surprise.Frame, params: surprise.Constants
 ) -> tuple[Memory, Percept]:
     return jax.lax.scan(lambda memory, frame: perceive(memory, frame, params), memory, frames)
 
