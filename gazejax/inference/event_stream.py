@@ -1,70 +1,117 @@
 """Event boundaries from one frame at a time."""
 
 from collections import deque
+from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from gazejax.inference.pipeline import Live
-from gazejax.models.events.boundaries import CONTEXT, SurpriseEvents, frame_at
-from gazejax.models.events.cues import TICKS_PER_S, Cues
+from gazejax.models.events.boundaries import CONTEXT_TICKS, SurpriseEvents, frame_at
+from gazejax.models.events.cues import LONGEST_INTERVAL_S, TICKS_PER_S, Cues
+from gazejax.models.events.flashes import without_flashes
 
 _KEPT_S = 4.0
+"""How far back frames' cues are kept. It exceeds all that the curve and a boundary look back."""
 
 
 class Boundary(NamedTuple):
-    """The first frame of a new event."""
+    """The first frame of a new event: its number from 0, and its time in seconds."""
 
     frame: int
     time_s: float
 
 
+class _Row(NamedTuple):
+    """One frame: its number and time, its time on the model's clock, and its cues."""
+
+    place: Boundary
+    clock_s: float
+    cues: Cues
+
+
 class EventStream:
     """Finds the boundaries of `segment(..., streaming=True)` live, in constant memory.
 
-    stream = gazejax.EventStream(fps=30)
-    for picture in camera:
-        for boundary in stream.push(picture):
-            ...
+    Args:
+        fps: the frame rate, which times the pictures that are pushed without a time.
+        coarseness: above 1 for fewer and longer events, below 1 for more.
+
+    >>> shots = np.random.default_rng(0).integers(0, 256, (2, 6, 8, 3), np.uint8)
+    >>> stream = EventStream(fps=10)
+    >>> for picture in shots.repeat(20, axis=0):
+    ...     for boundary in stream.push(picture):
+    ...         print(boundary.frame)
+    20
     """
 
     delay_s = 1.0
-    """A boundary is reported at most this long after it happened, at 10 frames a second or more."""
+    """A boundary is reported at most this long after it happened, at 10 frames a second or more.
+
+    If the light jumps just as one is due, it also waits the few frames that tell a flash from a cut.
+    """
 
     def __init__(self, *, fps: float = 30.0, coarseness: float = 1.0) -> None:
         self._model = SurpriseEvents(coarseness, streaming=True)
         self._live = Live(self._model, fps)
-        self._recent: deque[tuple[int, float, Cues]] = deque()
-        self._curve: deque[float] = deque(maxlen=CONTEXT + 1 + self._model.wait)
-        self._ticks, self._origin_s, self._last_start = 0, np.nan, 0
+        self._settled: deque[_Row] = deque()
+        self._waiting: list[_Row] = []
+        self._curve: deque[float] = deque(maxlen=CONTEXT_TICKS + 1 + self._model.wait_ticks)
+        self._ticks, self._last_start = 0, 0
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> list[Boundary]:
-        """Takes the next uint8 (height, width, 3) picture, and returns any boundary now certain."""
+        """Takes the next picture, and returns any boundary that is now certain.
+
+        Args:
+            picture: uint8 (height, width, 3), in RGB.
+            time_s: when it was taken. By default 1/fps after the last.
+        """
         seen = self._live.push(picture, time_s)
-        if not self._recent:
-            self._origin_s = seen.times_s[0]
-        now_s, cues = seen.times_s[0] - self._origin_s, seen.outputs[0]
-        self._recent.append((int(seen.numbers[0]), now_s, cues))
-        found = []
-        while (
-            cues.measured[0] and self._ticks + self._model.ahead - 1 <= now_s * TICKS_PER_S + 1e-6
-        ):
+        place, clock_s = Boundary(int(seen.numbers[0]), float(seen.times_s[0])), 0.0
+        if earlier := self._waiting or self._settled:
+            last = earlier[-1]
+            clock_s = last.clock_s + min(place.time_s - last.place.time_s, LONGEST_INTERVAL_S)
+        self._waiting.append(_Row(place, clock_s, seen.outputs[0]))
+        return [boundary for row in self._past_any_flash() for boundary in self._settle(row)]
+
+    def _past_any_flash(self) -> list[_Row]:
+        """Takes the waiting rows that no later frame can change, with flashes taken out."""
+        before = [self._settled[-1]] if self._settled else []
+        rows = before + self._waiting
+        cues, settled = without_flashes(*_joined(rows))
+        self._waiting = rows[settled:]
+        return [
+            rows[row]._replace(cues=jax.tree.map(itemgetter(slice(row, row + 1)), cues))
+            for row in range(len(before), settled)
+        ]
+
+    def _settle(self, row: _Row) -> list[Boundary]:
+        """Extends the curve as far as one more frame allows."""
+        settled, found = self._settled, []
+        settled.append(row)
+        reach = row.clock_s * TICKS_PER_S + 1e-6 - (self._model.ahead_ticks - 1)
+        while row.cues.measured[0] and self._ticks <= reach:
             found += self._tick()
-        while self._recent[min(2, len(self._recent) - 1)][1] < self._ticks / TICKS_PER_S - _KEPT_S:
-            self._recent.popleft()
+        while settled[min(2, len(settled) - 1)].clock_s < self._ticks / TICKS_PER_S - _KEPT_S:
+            settled.popleft()
         return found
 
     def _tick(self) -> list[Boundary]:
-        numbers, times, rows = zip(*self._recent, strict=True)
-        cues, times_s = jax.tree.map(lambda *parts: np.concatenate(parts), *rows), np.array(times)
-        self._curve.append(self._model.curve(cues, times_s, self._ticks, 1)[0])
+        cues, clock_s = _joined(self._settled)
+        self._curve.append(self._model.curve(cues, clock_s, self._ticks, 1)[0])
         self._ticks += 1
-        lag = 1 + self._model.wait
+        lag = 1 + self._model.wait_ticks
         if len(self._curve) - lag not in self._model.peaks(np.array(self._curve)):
             return []
-        row = frame_at(self._ticks - lag, cues.look, times_s)
-        if numbers[row] <= self._last_start:
+        boundary = self._settled[frame_at(self._ticks - lag, cues.look, clock_s)].place
+        if boundary.frame <= self._last_start:
             return []
-        self._last_start = numbers[row]
-        return [Boundary(numbers[row], float(times_s[row] + self._origin_s))]
+        self._last_start = boundary.frame
+        return [boundary]
+
+
+def _joined(rows: Iterable[_Row]) -> tuple[Cues, np.ndarray]:
+    _, clock_s, cues = zip(*rows, strict=True)
+    return Cues(*map(np.concatenate, zip(*cues, strict=True))), np.array(clock_s)
