@@ -50,7 +50,7 @@ class EventStream:
     delay_s = 1.0
     """A boundary is reported at most this long after it happened, at 10 frames a second or more.
 
-    If the light jumps just as one is due, it also waits the few frames that tell a flash from a cut.
+    If the light jumps just as one is due, it waits the few frames that tell a flash from a cut.
     """
 
     def __init__(self, *, fps: float = 30.0, coarseness: float = 1.0) -> None:

@@ -3,17 +3,20 @@
 import operator
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jaxtyping import Float, UInt8
 
 
-def luma(yuv: UInt8[Array, "*batch 3 h w"]) -> Float[Array, "*batch h w"]:
-    """Brightness from 0 to 1, from studio-range planes."""
+def luma(
+    yuv: UInt8[Array | np.ndarray, "*batch 3 h w"],
+) -> Float[Array | np.ndarray, "*batch h w"]:
+    """Returns brightness from 0 to 1, given studio-range planes in JAX or in NumPy."""
     return (yuv[..., 0, :, :].astype(jnp.float32) - 16) / 219
 
 
 def rgb(yuv: UInt8[Array, "*batch 3 h w"]) -> Float[Array, "*batch 3 h w"]:
-    """Red, green and blue from 0 to 1, by the BT.601 matrix."""
+    """Converts studio-range planes to red, green and blue from 0 to 1, by the BT.601 matrix."""
     y = luma(yuv)
     u, v = ((yuv[..., plane, :, :].astype(jnp.float32) - 128) / 224 for plane in (1, 2))
     planes = [y + 1.402 * v, y - 0.344136 * u - 0.714136 * v, y + 1.772 * u]
@@ -21,14 +24,14 @@ def rgb(yuv: UInt8[Array, "*batch 3 h w"]) -> Float[Array, "*batch 3 h w"]:
 
 
 def grey_planes(pictures: Float[Array, "*batch h w 3"]) -> UInt8[Array, "*batch 3 h w"]:
-    """Studio-range planes without colour, from RGB pictures that run from 0 to 255."""
+    """Converts RGB pictures that run from 0 to 255 to studio-range planes without colour."""
     y = 16 + pictures @ jnp.array([0.299, 0.587, 0.114]) * (219 / 255)
     neutral = jnp.full_like(y, 128)
     return jnp.round(jnp.stack([y, neutral, neutral], axis=-3)).astype(jnp.uint8)
 
 
 def lab(planes: Float[Array, "3 h w"]) -> Float[Array, "3 h w"]:
-    """CIELAB under D65, from sRGB."""
+    """Converts sRGB from 0 to 1 to CIELAB under D65, where distances match perceived ones."""
     linear = jnp.where(planes > 0.04045, ((planes + 0.055) / 1.055) ** 2.4, planes / 12.92)
     primaries = [
         [0.412453, 0.35758, 0.180423],

@@ -21,7 +21,7 @@ def separable(
 
 
 def gaussian_matrix(size: int, sigma: float, new_size: int | None = None) -> np.ndarray:
-    """Blurs by `sigma` old pixels and resamples. Rows sum to 1, so edges do not darken."""
+    """Makes a matrix that blurs by `sigma` old pixels and resamples, without darkening edges."""
     new_size = new_size or size
     centres = (np.arange(new_size) + 0.5) * size / new_size - 0.5
     weights = np.exp(-0.5 * ((centres[:, None] - np.arange(size)) / sigma) ** 2)
@@ -30,7 +30,7 @@ def gaussian_matrix(size: int, sigma: float, new_size: int | None = None) -> np.
 
 
 def area_matrix(size: int, new_size: int) -> np.ndarray:
-    """Resamples by averaging over the area that each new pixel covers."""
+    """Makes a matrix that resamples by averaging over the area that each new pixel covers."""
     edges, old = np.linspace(0, size, new_size + 1)[:, None], np.arange(size)
     overlap = np.minimum(edges[1:], old + 1) - np.maximum(edges[:-1], old)
     return (overlap.clip(0) * new_size / size).astype(np.float32)
@@ -39,19 +39,19 @@ def area_matrix(size: int, new_size: int) -> np.ndarray:
 def blur(
     image: Float[Array, "*batch h w"], sigma: float, shape: tuple[int, int] | None = None
 ) -> Float[Array, "*batch new_h new_w"]:
-    """A Gaussian blur of `sigma` pixels, sampled on a grid of `shape`."""
+    """Blurs by a Gaussian of `sigma` pixels, and samples the result on a grid of `shape`."""
     (height, width), (new_height, new_width) = image.shape[-2:], shape or image.shape[-2:]
     rows = gaussian_matrix(height, sigma, new_height)
     return separable(image, rows, gaussian_matrix(width, sigma, new_width))
 
 
 def pool(image: Float[Array, "*batch h w"], size: int) -> Float[Array, "*batch size size"]:
-    """Averages onto a square grid."""
+    """Shrinks a picture to `size` × `size` cells, each the mean of the area that it covers."""
     return separable(image, *(area_matrix(old, size) for old in image.shape[-2:]))
 
 
 def shift_matrix(size: int, offset: ArrayLike) -> Float[Array, "size size"]:
-    """Moves content by `offset` pixels, interpolating linearly and repeating the edge."""
+    """Makes a matrix that moves content by `offset` pixels, repeating the edge behind it."""
     index = np.arange(size, dtype=np.float32)
     source = lax.clamp(0.0, index[:, None] - jnp.asarray(offset), size - 1.0)
     return lax.max(0.0, 1 - abs(source - index))
@@ -67,7 +67,7 @@ def shift(
 
 
 def neighbour(image: Array, axis: int, step: int) -> Array:
-    """The picture seen `step` pixels further along an axis, repeating the edge."""
+    """Returns the picture as seen `step` pixels further along an axis, repeating the edge."""
     axis, size = axis % image.ndim, image.shape[axis]
     body = lax.slice_in_dim(image, max(step, 0), size + min(step, 0), axis=axis)
     edge = [lax.index_in_dim(image, size - 1 if step > 0 else 0, axis)] * abs(step)
@@ -75,12 +75,12 @@ def neighbour(image: Array, axis: int, step: int) -> Array:
 
 
 def gradients(image: Float[Array, "*batch h w"]) -> tuple[Array, Array]:
-    """Central differences in x and y, per pixel."""
+    """Returns a picture's slope per pixel in x and in y, by central differences."""
     along_x = neighbour(image, -1, 1) - neighbour(image, -1, -1)
     along_y = neighbour(image, -2, 1) - neighbour(image, -2, -1)
     return along_x / 2, along_y / 2
 
 
 def centres(size: int) -> np.ndarray:
-    """The centres of `size` equal cells, as fractions of the whole."""
+    """Returns the centres of `size` equal cells, as fractions of the whole."""
     return (np.arange(size, dtype=np.float32) + 0.5) / size

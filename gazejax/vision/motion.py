@@ -1,5 +1,13 @@
 """Motion between two grey pictures, by the method of Lucas and Kanade (1981).
 
+A small displacement d turns one picture into the next, so it is the least-squares solution of
+
+    ∇I · d = I_previous - I_current
+
+over the whole frame for the head, and over a window for optical flow
+(https://www.ri.cmu.edu/pub_files/pub3/lucas_bruce_d_1981_2/lucas_bruce_d_1981_2.pdf). Unlike the
+paper, the head's motion is solved with robust weights and allows for a change of exposure.
+
 Displacements are those of the scene across the frame, as fractions of its width and height:
 when the head turns right, they point left.
 """
@@ -19,19 +27,21 @@ Affine = Float[Array, "2 3"]
 NO_PICTURE = np.full((64, 64), np.nan, np.float32)
 """What comes before a video's first frame."""
 
-_GRIDS = (8, 16, 16)
-_NOISE = 1 / 255
+_GRID_SIDES = (8, 16, 16)
+"""The head's shift is refined on each of these grids. A coarser first one follows faster turns."""
+_GREY_LEVEL = 1 / 255
+"""Slopes weaker than this are noise, and are not followed."""
 
 
 def head_motion(previous: Grey, current: Grey) -> Affine:
-    """The one affine motion that explains most of the change."""
+    """Finds the one affine motion that explains most of the change between two pictures."""
     return explain(previous, current)[0]
 
 
 def explain(previous: Grey, current: Grey) -> tuple[Affine, Float[Array, "32 32"]]:
-    """The head's motion, found from coarse to fine, and the change that it leaves unexplained."""
+    """Finds the head's motion from coarse to fine, and the change that it leaves unexplained."""
     shift_xy = jnp.zeros(2)
-    for cells in _GRIDS:
+    for cells in _GRID_SIDES:
         change, along_x, along_y, weight = _linearise(previous, current, shift_xy, cells)
         xx, xy, yy, xt, yt = _sums(
             weight * along_x * along_x,
@@ -40,14 +50,14 @@ def explain(previous: Grey, current: Grey) -> tuple[Affine, Float[Array, "32 32"
             weight * along_x * change,
             weight * along_y * change,
         )
-        shift_xy += _solve_2x2(xx, xy, yy, xt, yt, (_NOISE * cells) ** 2)
+        shift_xy += _solve_2x2(xx, xy, yy, xt, yt, (_GREY_LEVEL * cells) ** 2)
     # Roll and zoom are small between frames, so one linear step is enough for them.
     cells = 32
     change, along_x, along_y, weight = _linearise(previous, current, shift_xy, cells)
     basis = _affine_basis(cells, cells)
     terms = jnp.concatenate([along_x * basis, along_y * basis, change[None]]).reshape(7, -1)
     gram = jnp.matmul(terms * weight.ravel(), terms.T, precision=lax.Precision.HIGHEST)
-    update = _solve_positive(gram[:6, :6] + (_NOISE * cells) ** 2 * np.eye(6), gram[:6, 6])
+    update = _solve_positive(gram[:6, :6] + (_GREY_LEVEL * cells) ** 2 * np.eye(6), gram[:6, 6])
     left = change - (update[:, None] * terms[:6]).sum(axis=0).reshape(cells, cells)
     # The blur reaches past the frame, so cells beside an unseen edge are unreliable too.
     reliable = seen_before(shift_xy + jnp.sign(shift_xy) / cells, cells, cells)
@@ -64,13 +74,13 @@ def align(previous: Float[Array, "*batch h w"], motion: Affine) -> Float[Array, 
 
 
 def displacement(motion: Affine, height: int, width: int) -> Float[Array, "2 height width"]:
-    """An affine motion, evaluated at every pixel."""
+    """Evaluates an affine motion at every pixel, giving its displacements in x and in y."""
     _, x, y = _affine_basis(height, width)
     return motion[:, 0, None, None] + motion[:, 1, None, None] * x + motion[:, 2, None, None] * y
 
 
 def seen_before(shift_xy: Float[Array, " 2"], height: int, width: int) -> Float[Array, "h w"]:
-    """How much of each pixel lay inside the previous frame, from 0 to 1."""
+    """Returns how much of each pixel lay inside the previous frame, from 0 to 1."""
 
     def inside(size: int, offset: Array) -> Array:
         from_centre = abs(filters.centres(size) - 0.5 - offset)
@@ -80,7 +90,7 @@ def seen_before(shift_xy: Float[Array, " 2"], height: int, width: int) -> Float[
 
 
 def optical_flow(previous: Grey, current: Grey) -> Float[Array, "2 h w"]:
-    """Dense flow: the head's motion, refined twice within a window around each pixel."""
+    """Finds every pixel's motion: the head's, refined twice within a window around the pixel."""
     height, width = current.shape
     size = np.array([width, height], np.float32)[:, None, None]
     flow_px = displacement(head_motion(previous, current), height, width) * size
@@ -91,14 +101,14 @@ def optical_flow(previous: Grey, current: Grey) -> Float[Array, "2 h w"]:
         x, y = filters.gradients((moved + after) / 2)
         t = moved - after
         xx, xy, yy, xt, yt = filters.blur(jnp.stack([x * x, x * y, y * y, x * t, y * t]), 2 * sigma)
-        flow_px += _solve_2x2(xx, xy, yy, xt, yt, _NOISE**2)
+        flow_px += _solve_2x2(xx, xy, yy, xt, yt, _GREY_LEVEL**2)
     return flow_px / size
 
 
 def flow_through(
     previous: Grey, pictures: Float[Array, "time h w"]
 ) -> tuple[Grey, Float[Array, "time 2 h w"]]:
-    """The last picture, and the flow into each. After `NO_PICTURE` there is none."""
+    """Returns the last picture, and the flow into each. After `NO_PICTURE` there is none."""
 
     def step(previous: Grey, current: Grey) -> tuple[Grey, Array]:
         return current, optical_flow(jnp.where(jnp.isnan(previous), current, previous), current)
@@ -123,7 +133,7 @@ def _linearise(
     change = moved - after
     change -= change.mean()  # Exposure.
     # Cauchy weights, so that a hand crossing the frame is not taken for a turn of the head.
-    outlier = change / (2 * abs(change).mean() + _NOISE)
+    outlier = change / (2 * abs(change).mean() + _GREY_LEVEL)
     return change, along_x, along_y, seen_before(shift_xy, cells, cells) / (1 + outlier**2)
 
 

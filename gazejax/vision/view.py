@@ -8,6 +8,7 @@ These are pure NumPy functions, which run before a compiled model. A frame witho
 through them untouched.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
@@ -17,8 +18,10 @@ _BRIGHTEST_BORDER = 0.11
 """On a scale from black at 0 to white at 1. A frame with four brighter corners has no border."""
 _LEAST_LIGHT = 1 / 255
 """A pixel within this of the border's level never counts as lit."""
-_LIT_SHARE = 0.1
-"""A lit pixel differs from the border by this share of what the middle of the frame does."""
+_DIMMEST_PICTURE = 4 / 255
+"""A frame that differs from its border by less than this is blank, or is noise."""
+_LIT_SHARE = 0.06
+"""A lit pixel differs from the border by this share of what the picture as a whole does."""
 _LINE_SHARE = 1 / 8
 """A row or column is in the view if it has this share of the best one's lit pixels."""
 _SMALLEST_VIEW = 0.15
@@ -58,14 +61,15 @@ class Search(NamedTuple):
 
 
 def follow(
-    search: Search, grey: np.ndarray, intervals_s: np.ndarray, black: int, white: int
+    search: Search, pictures: np.ndarray, intervals_s: np.ndarray, brightness: Callable
 ) -> tuple[Search, list[tuple[slice, View]]]:
     """Finds the view of each new frame from that frame and those before it.
 
     Args:
         search: the result for the frames before these.
-        grey: uint8 (time, height, width), with the levels `black` and `white`.
+        pictures: the new frames, in any form.
         intervals_s: each frame's time since the previous one.
+        brightness: turns one of the pictures into (height, width) values from 0 to 1.
 
     Returns:
         The search after these frames, and each run of rows that shares a view.
@@ -74,8 +78,8 @@ def follow(
     starts = {0: view}
     for row, interval_s in enumerate(intervals_s):
         if frames < _LOOK_EVERY or frames % _LOOK_EVERY == 0:
-            latest = (grey[row].astype(np.float32) - black) / (white - black)
-            if not frames and np.ptp(latest) < 4 * _LEAST_LIGHT:
+            latest = brightness(pictures[row])
+            if not frames and np.ptp(latest) < _DIMMEST_PICTURE:
                 continue  # Before a fade-in there is nothing to learn.
             looks += 1
             weight = max(1 / looks, min(_LOOK_EVERY * interval_s / _MEMORY_S, 1 / _LOOK_EVERY))
@@ -101,10 +105,11 @@ def find(light: np.ndarray, known: View = WHOLE) -> View:
     if border > _BRIGHTEST_BORDER:
         return WHOLE
     above = abs(light - border)
-    middle = above[3 * height // 8 : -3 * height // 8, 3 * width // 8 : -3 * width // 8]
-    lit = above > max(_LIT_SHARE * np.median(middle), _LEAST_LIGHT)
-    if lit.mean() < _SMALLEST_VIEW:
+    rank = round((1 - _SMALLEST_VIEW) * above.size)
+    picture = np.partition(above, rank, axis=None)[rank]
+    if picture < _DIMMEST_PICTURE:
         return WHOLE
+    lit = above > max(_LIT_SHARE * picture, _LEAST_LIGHT)
     edges = np.array([_lit_span(above, lit), _lit_span(above.T, lit.T)]).T
     if (edges[0] > 0.5).any() or (edges[1] < 0.5).any():
         return WHOLE  # A border lies around the frame's centre, and never over it.
@@ -204,7 +209,7 @@ def _without_corners(lit: np.ndarray, box: View) -> np.ndarray | None:
 def _nearly_equal(mask: np.ndarray | None, other: np.ndarray | None) -> bool:
     if mask is None or other is None:
         return mask is other
-    return (mask != other).mean() < 0.01
+    return bool((mask != other).mean() < 0.01)
 
 
 def _nearest_inside(inside: np.ndarray) -> np.ndarray:

@@ -9,16 +9,16 @@ from gazejax.models.base import Observer
 
 
 class Cut(NamedTuple):
-    """A video's events."""
+    """Where an event model cut a video, and what it knows of each event."""
 
     starts: np.ndarray
     """The row of each event's first frame, from 0 up."""
     surprise: np.ndarray
-    """A value per frame."""
+    """The model's evidence for a boundary at each frame."""
     features: np.ndarray | None
     """A vector per event, by which like events are grouped."""
     labels: np.ndarray | None = None
-    """From a model that knows the names of actions."""
+    """The name of each event, from a model that knows the names of actions."""
 
     @classmethod
     def of(
@@ -28,7 +28,7 @@ class Cut(NamedTuple):
         per_frame: np.ndarray,
         scale: Callable = np.asarray,
     ) -> "Cut":
-        """Describes each event by the mean of its frames' features."""
+        """Makes a cut in which each event is described by the mean of its frames' features."""
         means = [part.mean(axis=0, dtype=np.float32) for part in np.split(per_frame, starts[1:])]
         return cls(starts, surprise, scale(np.array(means)))
 
@@ -36,4 +36,5 @@ class Cut(NamedTuple):
 class Segmenter(Observer, Protocol):
     """An observer that can turn its whole output into events."""
 
-    def cut(self, output: Any, times_s: np.ndarray) -> Cut: ...
+    def cut(self, output: Any, times_s: np.ndarray) -> Cut:
+        """Finds a video's events, from the joined outputs of `run` and the frames' times."""

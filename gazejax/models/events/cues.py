@@ -16,16 +16,16 @@ from gazejax.surprise import REDUCTION
 from gazejax.vision import colour, filters, motion, view
 
 TICKS_PER_S = 15
-LONGEST_INTERVAL_S = 0.2
+LONGEST_INTERVAL_S = 0.5
 """The clock runs for at most this long between two frames. Time-lapse is thus read as it is
 watched, speeded up, and a cut in it is as sudden as any other."""
 LOOK_CELLS = 8
 """The side of the small picture that stands for a frame."""
 LEAST_CONTRAST = 2 / 255
 """A flatter view counts as having this contrast, so that its noise is not stretched to surprise."""
+PLANE_WEIGHTS = np.array([1, 3, 3], np.float32) / 255
+"""What a level of each plane counts for. Colour varies about a third as much as brightness."""
 
-# Colour planes vary about a third as much as brightness.
-_PLANE_WEIGHTS = np.repeat(np.array([1, 3, 3], np.float32), LOOK_CELLS**2) / 255
 _LOOK_STEPS = 256
 """A look is kept in this many steps to a grey level, since dim footage has few levels."""
 _MISALIGNMENT = 0.15
@@ -78,7 +78,7 @@ class Measuring:
         measured = np.diff(np.floor(clock_s * TICKS_PER_S + 0.1)) > 0
         measured[0] |= state.previous is None
         previous = pixels[0] if state.previous is None else state.previous
-        search, runs = view.follow(state.search, pixels[:, 0], intervals_s, 16, 235)
+        search, runs = view.follow(state.search, pixels, intervals_s, colour.luma)
         parts = []
         for rows, seen in runs:
             wanted = np.zeros(len(pixels), bool)
@@ -109,7 +109,7 @@ def _measure(previous: Array, pixels: Array, measured: Array) -> Cues:
 
 def weighted(look: Any) -> Any:
     """Turns looks into floats between which distances make sense. Brightness spans about 1."""
-    return look * (_PLANE_WEIGHTS / _LOOK_STEPS)
+    return look * np.repeat(PLANE_WEIGHTS / _LOOK_STEPS, LOOK_CELLS**2)
 
 
 def on_clock(times_s: np.ndarray) -> np.ndarray:

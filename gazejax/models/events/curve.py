@@ -6,17 +6,18 @@ A boundary is a burst of change after which the view stays different:
 
 `lasting` is how far the view differs across the moment, at three time scales. `scene` is the change
 at the moment with head motion taken out, and `turn` is any turn of the head that is not part of a
-steady sweep. The first two are relative to the view's contrast, so dim footage gives the same curve.
+steady sweep. The first two are relative to the view's contrast, so dimming changes nothing.
 """
 
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jaxtyping import Float
 
-from gazejax.models.events.cues import LEAST_CONTRAST, TICKS_PER_S, Ticks
+from gazejax.models.events.cues import LEAST_CONTRAST, PLANE_WEIGHTS, TICKS_PER_S, Ticks
 
 SPANS_TICKS = (4, 8, 16)
 """The view is averaged over each of these spans, before a tick and after it, and compared."""
@@ -24,6 +25,10 @@ BEHIND_TICKS = max(SPANS_TICKS)
 """How far back the curve looks."""
 _BURST_TICKS = 3
 """A burst is measured over this long on each side. Raising it smooths the curve."""
+_CODEC_NOISE = PLANE_WEIGHTS * np.array([0.5, 0.75, 0.75], np.float32)
+"""In levels of each plane, how far the cells of a still view can move at a codec's key frame."""
+_ROUNDING = PLANE_WEIGHTS[:, None] / 2
+"""How far rounding to whole levels can move all of a plane at once."""
 
 
 class Weights(NamedTuple):
@@ -46,7 +51,7 @@ def surprise_curve(ticks: Ticks, weights: Weights, ahead: int) -> Float[Array, "
 
     look, change, shift_xy = ticks.look, ticks.motion[:, 0], ticks.motion[:, 1:]
     moment, surroundings = (-_BURST_TICKS, _BURST_TICKS + 1), (-BEHIND_TICKS, BEHIND_TICKS)
-    lasting = sum(_rms(mean(look, -span, 0) - mean(look, 0, span)) for span in SPANS_TICKS)
+    lasting = sum(_size(mean(look, -span, 0) - mean(look, 0, span)) for span in SPANS_TICKS)
     planes = look.reshape(len(look), 3, -1)
     spread = jnp.sqrt(planes.var(axis=2).mean(axis=1))
     contrast = jnp.maximum(mean(spread, *surroundings), LEAST_CONTRAST)
@@ -57,5 +62,10 @@ def surprise_curve(ticks: Ticks, weights: Weights, ahead: int) -> Float[Array, "
     return jnp.sqrt(lasting / len(SPANS_TICKS) / contrast * burst * TICKS_PER_S)
 
 
-def _rms(difference: Array) -> Array:
-    return jnp.sqrt((difference**2).mean(axis=1))
+def _size(difference: Array) -> Array:
+    """How much two looks differ, beyond a codec's noise."""
+    planes = difference.reshape(len(difference), 3, -1)
+    planes -= jnp.clip(planes.mean(axis=2, keepdims=True), -_ROUNDING, _ROUNDING)
+    power = (planes**2).mean(axis=2)
+    # What is twice as strong as the noise counts in full.
+    return jnp.sqrt(jnp.clip(2 * (power - _CODEC_NOISE**2), 0, power).mean(axis=1))

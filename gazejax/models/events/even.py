@@ -8,12 +8,14 @@ from gazejax.models.events.base import Cut
 from gazejax.models.events.cues import Measuring, weighted
 
 INTERVAL_S = 2.0
+"""The length of every event."""
 
 
 class EvenCuts(Measuring):
-    """It sees the picture only to group its events as the other models do."""
+    """Cuts at even intervals. It sees the picture only to group its events as the others do."""
 
     def cut(self, cues: Any, times_s: np.ndarray) -> Cut:
+        """Cuts by the times alone. With no cues, the events have no features to group by."""
         interval = np.floor((times_s - times_s[0]) / INTERVAL_S + 1e-6)
         starts, flat = np.flatnonzero(np.diff(interval, prepend=-1)), np.zeros(len(times_s))
         return (

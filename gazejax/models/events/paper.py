@@ -1,4 +1,12 @@
-"""Events as in section 5.4 of the surprise paper: an error gate on configuration energy."""
+"""Events as in section 5.4 of the surprise paper: an error gate on configuration energy.
+
+A frame begins an event when its energy stands far above the running average of those before it:
+
+    E(t) > 2.5 P(t - 1),    P(t) = P(t - 1) + (E(t) - P(t - 1)) / n
+
+The paper (Aakur and Bagavathi, https://arxiv.org/abs/2001.11580) gives no n. We also count a run of
+such frames as one boundary, and keep the gate shut while P is unsettled or is only noise.
+"""
 
 from typing import Any
 
@@ -17,18 +25,20 @@ from gazejax.surprise.perception import history_length
 from gazejax.vision import filters
 
 THRESHOLD = 2.5
-_MEMORY = 30
+"""How many times its running average the energy must be. Raising it gives fewer events."""
+_MEMORY_FRAMES = 30
 """n of the running average, in frames: the span that Aakur and Sarkar's training code uses."""
-_WARM_UP = 5
-_NOISE = 1e-4
+_WARM_UP_FRAMES = 5
+"""The gate stays shut for this long, until the average means something."""
+_NOISE_ENERGY = 1e-4
 """The energy of a bond between two encodings of one picture. A ratio to less means nothing."""
-_BLOCK = 256
+_BLOCK_FRAMES = 256
 _PAPER = surprise.PRESETS["surprise-paper"]
 
 
 @jax.jit
 def gate(state: tuple[Array, Array], energies: Array) -> tuple[tuple[Array, Array], Array]:
-    """Whether each E(t) exceeds 2.5 P(t - 1), where P is E's running average.
+    """Tells whether each E(t) exceeds 2.5 P(t - 1), where P is E's running average.
 
     The state, (0, 0) at first, is the number of frames so far and P. The first frame has no
     bonds, and the gate stays shut while the next five fill the average.
@@ -36,32 +46,36 @@ def gate(state: tuple[Array, Array], energies: Array) -> tuple[tuple[Array, Arra
 
     def step(state: tuple[Array, Array], energy: Array) -> tuple[tuple[Array, Array], Array]:
         seen, average = state
-        is_open = (seen > _WARM_UP) & (energy > THRESHOLD * (average + _NOISE))
-        return (seen + 1, average + (energy - average) / jnp.clip(seen, 1, _MEMORY)), is_open
+        is_open = (seen > _WARM_UP_FRAMES) & (energy > THRESHOLD * (average + _NOISE_ENERGY))
+        return (seen + 1, average + (energy - average) / jnp.clip(seen, 1, _MEMORY_FRAMES)), is_open
 
     return jax.lax.scan(step, state, energies)
 
 
 class FrameGate:
-    """The gate on the lattice of `surprise-paper`."""
+    """The paper's event model, on the energies that `surprise-paper` measures in pictures."""
 
     reduction = surprise.REDUCTION
 
     def init(self, setting: Setting) -> Any:
+        """Returns a memory of no frames."""
         return Energies(_PAPER).init(setting)
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, tuple[Array, Array]]:
+        """Measures each frame's energy, and a small picture of it by which events are grouped."""
         state, percept = Energies(_PAPER).run(state, frames)
         return state, _summarise(percept.change, frames.pixels)
 
     def cut(self, output: Any, times_s: np.ndarray) -> Cut:
+        """Begins an event wherever the gate opens."""
         return _cut(*output)
 
 
 class FeatureGate(FromFeatures):
-    """The gate on a vector per frame, which is a lattice of one generator."""
+    """The paper's event model on a feature vector per frame, as a lattice of one generator."""
 
     def cut(self, output: Any, times_s: np.ndarray) -> Cut:
+        """Measures the energies of the vectors, and begins an event wherever the gate opens."""
         vectors = output["features"]
         fps = (len(times_s) - 1) / np.ptp(times_s) if np.ptp(times_s) else 1.0
         ring = np.zeros((history_length(_PAPER.config, fps), vectors.shape[1], 1, 1), np.float32)
@@ -78,8 +92,8 @@ def _cut(energies: np.ndarray, features: np.ndarray) -> Cut:
 def _in_blocks(scan: Any, state: Any, rows: np.ndarray) -> np.ndarray:
     """Runs a causal scan over blocks of one length, so that it compiles once."""
     outputs = []
-    for start in range(0, len(rows), _BLOCK):
-        block = np.resize(rows[start : start + _BLOCK], (_BLOCK, *rows.shape[1:]))
+    for start in range(0, len(rows), _BLOCK_FRAMES):
+        block = np.resize(rows[start : start + _BLOCK_FRAMES], (_BLOCK_FRAMES, *rows.shape[1:]))
         state, output = scan(state, block.astype(np.float32))
         outputs.append(output)
     return np.concatenate(outputs)[: len(rows)]
