@@ -186,7 +186,7 @@ def test_evaluate_scores_events_beside_even_cuts(recordings):
 def test_the_demo_writes_its_files(command, tmp_path):
     status, out, _ = command("demo", "--out", tmp_path)
     assert status == 0 and "synthetic" in out
-    assert {path.name for path in tmp_path.iterdir()} == {
+    assert {path.name for path in tmp_path.glob("[!.]*")} == {
         "gaze.csv",
         "events.csv",
         "overlay.mp4",

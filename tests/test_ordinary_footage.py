@@ -62,7 +62,7 @@ def live_starts(pictures, fps):
 
 def view_of(pictures):
     intervals_s = np.full(len(pictures), 1 / FPS)
-    return view.follow(view.Search(), pictures, intervals_s, lambda one: one[::2, ::2, 1] / 255)[
+    return view.follow(view.Search(), pictures[:, ::2, ::2], intervals_s, view.rgb_brightness)[
         0
     ].view
 

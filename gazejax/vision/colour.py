@@ -3,15 +3,12 @@
 import operator
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 from jaxtyping import Float, UInt8
 
 
-def luma(
-    yuv: UInt8[Array | np.ndarray, "*batch 3 h w"],
-) -> Float[Array | np.ndarray, "*batch h w"]:
-    """Returns brightness from 0 to 1, given studio-range planes in JAX or in NumPy."""
+def luma(yuv: UInt8[Array, "*batch 3 h w"]) -> Float[Array, "*batch h w"]:
+    """Returns brightness from 0 to 1, given studio-range planes."""
     return (yuv[..., 0, :, :].astype(jnp.float32) - 16) / 219
 
 

@@ -92,6 +92,16 @@ def follow(
     return Search(view, light, frames, looks), list(zip(rows, starts.values(), strict=True))
 
 
+def yuv_brightness(planes: np.ndarray) -> np.ndarray:
+    """Returns the brightness of studio-range planes (3, height, width), for `follow`."""
+    return (planes[0] - np.float32(16)) / 219
+
+
+def rgb_brightness(picture: np.ndarray) -> np.ndarray:
+    """Returns the brightness of a uint8 (height, width, 3) picture, for `follow`."""
+    return picture @ np.full(3, 1 / (3 * 255), np.float32)
+
+
 def find(light: np.ndarray, known: View = WHOLE) -> View:
     """The view in a picture of mean brightness from 0 to 1, or `known` if that is nearly right.
 

@@ -78,7 +78,7 @@ class Measuring:
         measured = np.diff(np.floor(clock_s * TICKS_PER_S + 0.1)) > 0
         measured[0] |= state.previous is None
         previous = pixels[0] if state.previous is None else state.previous
-        search, runs = view.follow(state.search, pixels, intervals_s, colour.luma)
+        search, runs = view.follow(state.search, pixels, intervals_s, view.yuv_brightness)
         parts = []
         for rows, seen in runs:
             wanted = np.zeros(len(pixels), bool)
