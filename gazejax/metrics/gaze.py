@@ -35,10 +35,22 @@ def angular_error_deg(xy: ArrayLike, true_xy: ArrayLike, lens: Lens) -> Float[Ar
 
 @jax.jit(static_argnames=("size", "sigma"))
 def point_auc(xy: ArrayLike, true_xy: ArrayLike, size: int, sigma: float) -> Float[Array, "..."]:
-    """The "AUC" of Huang et al. and of GLC, which never looks at the model's map.
+    """Gives the "AUC" of Huang et al. and of GLC, which never looks at the model's map.
 
     A Gaussian is put at the predicted pixel of a size × size grid, cut at 4 sigma and mirrored at
-    the edges as SciPy does. The score is the share of pixels not above the true one.
+    the edges as SciPy does. The score is the share of pixels not above the true one. See
+    https://arxiv.org/abs/1803.09125 and https://arxiv.org/abs/2208.04464.
+
+    Args:
+        xy: predicted positions (..., 2).
+        true_xy: recorded positions, of the same shape.
+        size: the side of the grid, in pixels.
+        sigma: the Gaussian's standard deviation, in those pixels.
+
+    Example:
+        >>> import numpy as np
+        >>> float(point_auc(np.array([0.3, 0.6]), np.array([0.3, 0.6]), size=64, sigma=3.2))
+        1.0
     """
     pixel, true_pixel = (cell_of(point, size)[..., None] for point in (xy, true_xy))
     sources = jnp.stack([pixel, -1 - pixel, 2 * size - 1 - pixel])
@@ -50,5 +62,5 @@ def point_auc(xy: ArrayLike, true_xy: ArrayLike, size: int, sigma: float) -> Flo
 
 
 def cell_of(xy: ArrayLike, size: ArrayLike) -> Array:
-    """The column and row that hold a position."""
+    """Finds the column and row that hold each position, on a grid of this side or these sides."""
     return jnp.clip(jnp.floor(jnp.asarray(xy) * size), 0, jnp.asarray(size) - 1).astype(jnp.int32)

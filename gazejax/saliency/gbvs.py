@@ -1,11 +1,28 @@
-"""Graph-based visual saliency (Harel, Koch and Perona 2007), with their code's defaults."""
+"""Graph-based visual saliency (Harel, Koch and Perona 2007), with their code's defaults.
+
+A random walk over each feature map M steps from cell a to cell b with the weight
+
+    w(a, b) = |M(a) - M(b)| · exp(-‖a - b‖² / 2σ²)
+
+and a cell is as salient as the share of its time that the walk spends there.
+
+https://papers.nips.cc/paper/3095-graph-based-visual-saliency.pdf
+"""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gazejax.saliency.shared import Map, Picture, gabor_energy, opponent, pyramid, resize, unit
+from gazejax.saliency.shared import (
+    Map,
+    Picture,
+    gabor_energy,
+    opponent,
+    pyramid,
+    resize,
+    to_unit_range,
+)
 from gazejax.vision import filters
 
 SIZE = (96, 128)
@@ -13,6 +30,7 @@ _GRID = (24, 32)
 
 
 def saliency(rgb: Picture) -> Map:
+    """Maps where a picture (3, 96, 128) differs from its surroundings, as (24, 32) from 0 to 1."""
     features = [
         resize(jnp.concatenate([level, gabor_energy(level[0], period=np.pi)]), _GRID)
         for level in pyramid(opponent(rgb), 3)
@@ -23,7 +41,7 @@ def saliency(rgb: Picture) -> Map:
     down, across = (
         np.minimum(np.minimum(np.arange(n), np.arange(n)[::-1]) + 1, 5) / 5 for n in _GRID
     )
-    return unit(filters.blur(master * np.outer(down, across), 0.02 * _GRID[1]), 1e-6)
+    return to_unit_range(filters.blur(master * np.outer(down, across), 0.02 * _GRID[1]), 1e-6)
 
 
 def _equilibrium(feature: Array) -> Array:

@@ -12,10 +12,11 @@ Picture = Float[Array, "3 h w"]
 Clip = Float[Array, "frames 3 h w"]
 Map = Float[Array, "rows columns"]
 ANGLES = np.radians([0, 45, 90, 135])
+"""The four orientations at which edges are looked for."""
 
 
 def resize(image: Array, shape: tuple[int, int]) -> Array:
-    """Averages to shrink, and interpolates linearly to enlarge."""
+    """Resizes the last two axes, by averaging to shrink and linearly to enlarge."""
 
     def matrix(size: int, new_size: int) -> np.ndarray:
         if new_size <= size:
@@ -28,13 +29,13 @@ def resize(image: Array, shape: tuple[int, int]) -> Array:
     return filters.separable(image, *map(matrix, image.shape[-2:], shape))
 
 
-def unit(maps: Array, least: float) -> Array:
-    """Each map scaled to 0..1, or all 0 if its range is under `least` and so is only rounding."""
+def to_unit_range(maps: Array, least: float) -> Array:
+    """Scales each map to 0..1, or to all 0 if its range is under `least`, and so only rounding."""
     return stretched(maps) * (jnp.ptp(maps, axis=(-2, -1), keepdims=True) > least)
 
 
 def pyramid(image: Array, levels: int) -> list[Array]:
-    """The image and its Gaussian halvings."""
+    """Gives the image, followed by ever smaller copies, each blurred and half the last."""
     images = [image]
     for _ in range(levels - 1):
         height, width = images[-1].shape[-2:]
@@ -45,7 +46,7 @@ def pyramid(image: Array, levels: int) -> list[Array]:
 def gabor_energy(
     grey: Float[Array, "h w"], period: float = 4.0, sigma: float = 2.0
 ) -> Float[Array, "4 h w"]:
-    """The magnitude of round Gabor filters at `ANGLES`, which ignore a uniform level."""
+    """Measures edges at each of `ANGLES` with round Gabor filters, whose sizes are in pixels."""
 
     def tuned(size: int, frequency: float) -> np.ndarray:
         index = np.arange(size)
@@ -68,7 +69,7 @@ def gabor_energy(
 
 
 def log_gabor_bank(size: int, wavelengths: tuple[float, ...]) -> np.ndarray:
-    """(angles, scales, size, size) in the frequency domain, each covering one side of it."""
+    """Makes filters (angles, scales, size, size) that each pass one side of a Fourier spectrum."""
     down, across = np.meshgrid(np.fft.fftfreq(size), np.fft.fftfreq(size), indexing="ij")
     radius = np.maximum(np.hypot(down, across), 1e-9) * np.array(wavelengths)[:, None, None]
     turn = np.angle(np.exp(1j * (np.arctan2(down, across) - ANGLES[:, None, None, None])))
@@ -90,12 +91,12 @@ def whiten(features: Float[Array, "*batch n h w"], noise: float) -> Float[Array,
 
 
 def dct_matrix(size: int) -> np.ndarray:
-    """The orthonormal DCT-II."""
+    """Makes the matrix of the orthonormal cosine transform (DCT-II), with a frequency per row."""
     basis = np.cos(np.pi * np.arange(size)[:, None] * (np.arange(size) + 0.5) / size)
     return basis / np.linalg.norm(basis, axis=1, keepdims=True)
 
 
 def opponent(rgb: Picture) -> Picture:
-    """Intensity, red against green, and blue against yellow."""
+    """Turns RGB planes into intensity, red against green, and blue against yellow."""
     red, green, blue = rgb
     return jnp.stack([(red + green + blue) / 3, red - green, blue - (red + green) / 2])
