@@ -18,7 +18,8 @@ import gazejax
 from experiments.common import SMOKE, Experiment, run
 from gazejax import surprise
 from gazejax.evaluation.controls import fixed_points
-from gazejax.metrics.gaze import angular_error_deg
+from gazejax.inference.pipeline import gather, observe
+from gazejax.metrics import angular_error_deg
 from gazejax.models.gaze.surprise import Surprise, load
 from gazejax.recordings import Recording
 from gazejax.training import calibration
@@ -56,6 +57,7 @@ UNINFORMED = DEFAULT._replace(
 
 
 def main(experiment: Experiment) -> None:
+    """Scores every variant on every source, and writes the three tables."""
     sources = experiment.sources(at_least=2)
     scores = pd.DataFrame(experiment.step("variants", score_variants, sources))
     seeds = range(2 if SMOKE.value else SEEDS.value)
@@ -84,6 +86,7 @@ def main(experiment: Experiment) -> None:
 
 
 def score_variants(sources: Sources) -> list[dict[str, Any]]:
+    """Scores the default with one part removed at a time, and with held-out constants."""
     models = {name: Surprise(DEFAULT._replace(**changes)) for name, changes in VARIANTS.items()}
     if ENCODER.value and not SMOKE.value:
         models["with resnet18 features"] = load("surprise", features="resnet18")
@@ -104,6 +107,7 @@ def score_variants(sources: Sources) -> list[dict[str, Any]]:
 
 
 def score_draws(sources: Sources, seed: int) -> list[dict[str, Any]]:
+    """Scores the models that draw at random, with one seed."""
     names = ["surprise-sampled", "surprise-paper", "surprise-flow", "surprise-saccade"]
     return [
         row
@@ -115,13 +119,15 @@ def score_draws(sources: Sources, seed: int) -> list[dict[str, Any]]:
 
 
 def by_confidence(sources: Sources) -> pd.DataFrame:
+    """Gives the default's mean error in each fifth of frames, from least to most confident."""
     parts = []
     for recording in (each for group in sources.values() for each in group):
         assert recording.video
         camera = recording.camera
-        track = gazejax.predict(recording.video, fov_deg=camera.fov_deg)
-        error = angular_error_deg(track.xy_px / camera.size_px, recording.gaze_xy, camera.lens)
-        parts.append(pd.DataFrame({"confidence": track.confidence, "error (°)": error}).dropna())
+        seen, _ = gather(observe(recording.video, [Surprise(DEFAULT)], camera))
+        gaze = seen.outputs[0]
+        error = angular_error_deg(gaze.xy, recording.gaze_xy, camera.lens)
+        parts.append(pd.DataFrame({"confidence": gaze.confidence, "error (°)": error}).dropna())
     frames = pd.concat(parts, ignore_index=True).astype(float)
     fifth = pd.qcut(frames["confidence"].rank(method="first"), 5, labels=range(1, 6))
     return frames.groupby(fifth.rename("fifth of frames")).mean()

@@ -1,13 +1,19 @@
+import dataclasses
 import json
+import shutil
 import subprocess
 import sys
 
 import jax
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
+import gazejax
 from gazejax import Camera, InputError
+from gazejax.evaluation.controls import fixed_points
 from gazejax.files.lens_file import stored_camera
+from gazejax.recordings import open_recordings
 
 MATRIX = np.array([[850.0, 0, 815], [0, 840, 590], [0, 0, 1]])
 SIZE_PX = (1600, 1200)
@@ -150,3 +156,42 @@ def test_a_broken_lens_file_is_named(tmp_path, content, cause):
     (tmp_path / "v.json").write_text(content)
     with pytest.raises(InputError, match=f"v.json: .*{cause}"):
         stored_camera(tmp_path / "v.json", (4, 3))
+
+
+def test_a_fisheye_can_be_declared_by_argument_by_file_or_to_a_stream(clip, frames, tmp_path):
+    by_argument = gazejax.predict(clip, fov_deg=150, fisheye=True).xy_px
+    assert not np.allclose(by_argument, gazejax.predict(clip, fov_deg=150).xy_px, atol=1)
+    (tmp_path / "clip.json").write_text('{"fov_deg": 150, "fisheye": true}')
+    np.testing.assert_array_equal(gazejax.predict(shutil.copy(clip, tmp_path)).xy_px, by_argument)
+    stream = gazejax.Stream(fps=20, fov_deg=200, fisheye=True)
+    whole = gazejax.predict(frames[:5], fps=20, fov_deg=200, fisheye=True).xy_px
+    np.testing.assert_allclose([stream.push(frame)[:2] for frame in frames[:5]], whole, atol=0.01)
+
+
+@pytest.fixture(scope="module")
+def recording(recordings):
+    return open_recordings(recordings).recordings[0]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "expected_deg"), [("gazejax", 40), ("dfg", np.degrees(np.arctan(0.5 / 3**0.5)))]
+)
+def test_scores_use_the_lens_but_the_papers_keep_their_pinholes(recording, protocol, expected_deg):
+    quarter_right_px = np.tile([144.0, 72.0], (len(recording), 1))
+    camera = Camera(192, 144, 160, fisheye=True)
+    wide = dataclasses.replace(recording, camera=camera, gaze_px=quarter_right_px)
+    scores = gazejax.evaluate([wide], ["center"], protocol=protocol)
+    assert scores.gaze["error_deg"]["center"] == pytest.approx(expected_deg, abs=0.01)
+
+
+@pytest.mark.parametrize(("distortion", "fisheye"), [(RATIONAL, False), (FISHEYE, True)])
+def test_the_fixed_point_has_the_least_error_through_the_lens(recording, rng, distortion, fisheye):
+    camera = Camera.calibrated(SIZE_PX, MATRIX, distortion, fisheye=fisheye)
+    xy = rng.beta([2, 5], [4, 2], (len(recording), 2))
+    skewed = dataclasses.replace(recording, camera=camera, gaze_px=xy * SIZE_PX)
+
+    def error_deg(point_xy):
+        return angle_deg(camera.lens.rays(np.array(point_xy)), camera.lens.rays(xy)).mean()
+
+    point_xy = fixed_points({"held out": [recording], "other": [skewed]})["held out"].xy
+    assert error_deg(point_xy) < 1.002 * minimize(error_deg, [0.5, 0.5], method="Nelder-Mead").fun

@@ -101,7 +101,9 @@ def test_changed_data_is_never_served_an_old_result(recordings, tmp_path):
         {"camera": gazejax.Camera(192, 144, 90)},
     ]
     errors = {
-        gazejax.sweep(dataclasses.replace(one, **c), ["surprise"], tmp_path)["error_deg"][0]
+        gazejax.sweep(dataclasses.replace(one, **c), ["surprise"], tmp_path, force=True)[
+            "error_deg"
+        ][0]
         for c in changes
     }
     assert len(errors) == 4

@@ -9,11 +9,16 @@ from gazejax.models.gaze.constant import Constant
 from gazejax.recordings import Recording
 
 _BINS = 48
+"""Gaze is summed on a grid of this side. Raising it makes the fit finer and slower."""
 _MIN_SIGMA = 0.02
+"""The narrowest Gaussian, as a share of the frame, so that a few alike samples make no spike."""
 
 
 def for_each(recordings: Sequence[Recording]) -> dict[Recording, dict[str, Constant]]:
-    """The controls that are scored beside any model. `fixed-point` needs a second session."""
+    """Gives each recording the controls that are scored beside any model.
+
+    `fixed-point` is fitted on the other sessions, so it is left out if there is only one.
+    """
     sessions = by_session(recordings)
     fitted = fixed_points(sessions) if len(sessions) > 1 else {}
     return {
@@ -33,6 +38,7 @@ def fixed_points(groups: Mapping[str, Sequence[Recording]]) -> dict[str, Constan
 
 
 def by_session(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
+    """Groups recordings by session. One without a session is a group by itself."""
     groups = defaultdict(list)
     for recording in recordings:
         groups[recording.session or recording.name].append(recording)
@@ -40,7 +46,7 @@ def by_session(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
 
 
 def _binned(recording: Recording) -> np.ndarray:
-    """Per bin, the sums of 1, x, y, x², y² and the camera's extent."""
+    """Per bin, the sums of 1, x, y, x², y² and the frame's size in focal lengths."""
     xy = recording.gaze_xy[recording.valid]
     column, row = np.minimum(xy * _BINS, _BINS - 1).astype(int).T
     terms = np.column_stack(

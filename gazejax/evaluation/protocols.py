@@ -18,33 +18,39 @@ from gazejax.vision import filters
 GRID = 64
 """Maps are scored on this many rows and columns, whatever their own resolution."""
 _TARGET_DEG = 3.0
+"""The standard deviation of the target map around true gaze, measured on the optical axis."""
 _REGION_LEVEL = 1 / 16
+"""The share of its peak above which a map counts as a region. Raising it shrinks regions."""
 
 
 @dataclass(frozen=True)
 class Protocol:
-    """The choices on which published scores differ."""
+    """One way of scoring gaze: the choices on which published scores differ."""
 
     name: str
     summary: str
+    """The rules in a line, for reports."""
     camera: Camera | None = None
-    """Replaces each recording's own."""
+    """The pinhole through which a paper measures angles, in place of each recording's camera."""
     square_crop: bool = False
+    """Whether only the frame's central square is scored."""
     point: Literal["own", "peak", "mass"] = "own"
+    """Which point is scored: the model's own, or its map's peak or centre of mass."""
     frames: Literal["tracked", "all", "fixating"] = "tracked"
+    """Which frames count: those with gaze, all (with gaze held over gaps), or fixations."""
     sigma_xy: tuple[float, float] | None = None
-    """Of the target map, in fractions of the frame. By default 3° of visual angle."""
+    """The target map's deviations, in fractions of the frame. By default 3° of visual angle."""
     auc: Literal["exact", "stepped"] | tuple[int, float] = "exact"
-    """A pair is the grid and sigma of `point_auc`."""
+    """How the AUC is found: exactly, in DFG's ten steps, or by `point_auc`'s size and sigma."""
     thresholds: tuple[float, ...] = (_REGION_LEVEL,)
-    """For precision and recall. Of several, the best on the scored data is reported."""
+    """The levels for precision and recall. Of several, the best on the scored data is reported."""
 
     def lens(self, camera: Camera) -> Lens:
         """The lens through which angles are measured, for a recording with this camera."""
         return (self.camera or camera).lens
 
     def truth(self, recording: Recording) -> np.ndarray:
-        """Recorded gaze as fractions of the frame, NaN on frames that do not count."""
+        """Gives recorded gaze as fractions of the frame, with NaN on frames that do not count."""
         xy, valid = recording.gaze_xy, recording.valid
         if self.frames == "all" and not (recording.video and recording.video.stills):
             # Gaze is not held into, or across, frames that the split leaves out.
@@ -55,7 +61,7 @@ class Protocol:
         return xy
 
     def view(self, camera: Camera) -> tuple[float, float]:
-        """The share of the frame's width and height that is scored."""
+        """Gives the share of the frame's width and height, about its centre, that is scored."""
         side = min(camera.width_px, camera.height_px)
         return (side / camera.width_px, side / camera.height_px) if self.square_crop else (1, 1)
 
@@ -99,6 +105,7 @@ PROTOCOLS = {
 
 
 def protocol_named(name: str) -> Protocol:
+    """Looks a protocol up, and lists the choices if there is none of this name."""
     if name not in PROTOCOLS:
         raise InputError(f"there is no protocol {name!r}; choose from {', '.join(PROTOCOLS)}")
     return PROTOCOLS[name]
@@ -114,7 +121,17 @@ def score_frames(
     view: Array,
     own_point: bool,
 ) -> dict[str, Array]:
-    """Every score of every frame. Without a density, only those that need just the point."""
+    """Gives every score of every frame, by the score's name.
+
+    Args:
+        protocol: the rules.
+        xy: the model's points (frames, 2).
+        density: its maps (frames, rows, columns). Without them, only points are scored.
+        true_xy: recorded gaze (frames, 2).
+        lens: from `Protocol.lens`.
+        view: from `Protocol.view`.
+        own_point: whether `xy` stands even where the protocol would read a point from the map.
+    """
     xy, true_xy = ((point - 0.5) / view + 0.5 for point in (xy, true_xy))
     true_xy = jnp.clip(true_xy, 0, 1)
     scores = {}

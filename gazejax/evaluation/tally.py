@@ -11,7 +11,8 @@ from gazejax.models.base import Gaze, GazeModel
 from gazejax.recordings import Recording
 from gazejax.video.chunks import CHUNK_FRAMES
 
-MOMENTS = 8
+WORST_MOMENTS = 8
+"""How many of the worst frames are kept for the picture of failures."""
 
 
 class Moment(NamedTuple):
@@ -39,7 +40,7 @@ class Tally:
 
     @property
     def frames(self) -> int:
-        """How many were scored."""
+        """How many frames have been scored so far."""
         return int(self._counted.sum())
 
     def add(
@@ -81,7 +82,7 @@ class Tally:
         self, rows: np.ndarray, errors_deg: np.ndarray, xy: np.ndarray, pictures: np.ndarray
     ) -> None:
         name, moments = self.recording.name, list(self.worst)
-        for at in np.argsort(-errors_deg)[:MOMENTS]:
+        for at in np.argsort(-errors_deg)[:WORST_MOMENTS]:
             time_s, true_xy = self.recording.time_s[rows[at]], self._truth[rows[at]]
             picture = pictures[at].copy()
             moments.append(Moment(float(errors_deg[at]), name, time_s, picture, xy[at], true_xy))
@@ -89,10 +90,11 @@ class Tally:
 
 
 def worst_apart(moments: list[Moment]) -> list[Moment]:
+    """Keeps the few worst moments, worst first, so that no two are within a second."""
     kept: list[Moment] = []
     for moment in sorted(moments, key=lambda moment: -moment.error_deg):
         same = [other.time_s for other in kept if other.recording == moment.recording]
-        if len(kept) < MOMENTS and all(abs(moment.time_s - time_s) >= 1 for time_s in same):
+        if len(kept) < WORST_MOMENTS and all(abs(moment.time_s - time_s) >= 1 for time_s in same):
             kept.append(moment)
     return kept
 

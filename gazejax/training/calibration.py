@@ -33,12 +33,17 @@ MAX_FRAMES = 15_000
 """Longer material is sampled evenly: nine constants need no more, and memory stays flat."""
 _MIN_FRAMES = 20
 _FOLDS = 4
-_ROW_FRAMES, _BATCH_ROWS, _STEPS = 48, 10, 60
+_ROW_FRAMES = 48
+"""The consecutive frames in one row of a batch: enough for the belief to settle many times."""
+_BATCH_ROWS = 10
+"""The rows behind each step. Raising it steadies the gradient, and slows the fit in proportion."""
+_STEPS = 60
+"""The steps of Adam in one fit, over which its rate falls to nothing."""
 _AFRESH_S = 1e3
 """An interval after which nothing is remembered, so that recordings can share one scan."""
 
 # A typical change in each constant. Those not listed change by a factor.
-_ADDITIVE = {
+_TYPICAL_CHANGE = {
     "prior_below_deg": 4.0,
     "lead_s": 0.2,
     "change_gain": 1.0,
@@ -53,7 +58,7 @@ _PULL = 0.004
 
 
 class Examples(NamedTuple):
-    """Frames of any number of recordings, end to end."""
+    """What the fit learns from: frames of any number of recordings, end to end."""
 
     percept: Percept
     true_xy: Any
@@ -78,11 +83,17 @@ class Calibration:
 
     constants: dict[str, float]
     frames: int
+    """How many frames with gaze were used."""
     folds: str
+    """How they were divided for cross-validation, in words."""
     center_deg: float
+    """The error of always answering the frame's centre."""
     default_deg: float
+    """The error with the default constants."""
     calibrated_deg: float
+    """The error with constants that were fitted on the other folds."""
     failures: list[str]
+    """A line for each recording that could not be used."""
 
 
 def calibrate(
@@ -94,7 +105,23 @@ def calibrate(
     force: bool = False,
     progress: bool = False,
 ) -> Calibration:
-    """Fits `surprise` to recordings, and writes a file for the `params` of `predict`."""
+    """Fits the constants of `surprise` to recorded gaze, for a device or a task of your own.
+
+    Args:
+        recordings: recordings with video and gaze, or folders of them.
+        out: a JSON file to write, which `predict` and `evaluate` take as `params`.
+        features: an encoder, if the constants are to be used with its features.
+        reading: the split, and other options of the readers.
+        force: replaces `out` even if someone has edited it, or it is of other recordings.
+        progress: shows bars on a terminal.
+
+    Returns:
+        The constants, and cross-validated errors that say whether they beat the defaults.
+
+    Example:
+        >>> fitted = calibrate("recordings/", "neon.json")  # doctest: +SKIP
+        >>> gazejax.predict("walk.mp4", params="neon.json")  # doctest: +SKIP
+    """
     start = Params(load("surprise", features=features).params.config)
     found = open_recordings(recordings, reading, progress)
     origin = origin_in(found.recordings, "calibrate", {"features": features, **reading._asdict()})
@@ -133,7 +160,10 @@ def calibrate(
 def collect(
     recordings: Sequence[Recording], params: Params, failures: list[str], progress: bool = False
 ) -> Examples:
-    """Decodes each recording once. Its energies do not depend on the constants that are fitted."""
+    """Decodes each recording once, and keeps its energies, which no fitted constant changes.
+
+    The cause of any recording that cannot be read is added to `failures`.
+    """
     with_gaze = sum(len(set(np.flatnonzero(each.valid) // CHUNK_FRAMES)) for each in recordings)
     share = min(1.0, MAX_FRAMES / min(with_gaze * CHUNK_FRAMES, sum(map(len, recordings))))
     cameras: dict[Camera, int] = {}
@@ -172,7 +202,7 @@ def _center_error_deg(true_xy: np.ndarray, camera: Camera) -> np.ndarray:
 
 
 def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:
-    """Minimises the weighted angular error, in units of the centre's, from `start`."""
+    """Moves the constants from `start` to lower the frames' weighted angular error, with Adam."""
     weights = np.where(np.isfinite(examples.center_deg), weights, 0).astype(np.float32)
     unit_deg = max(np.nansum(weights * examples.center_deg) / weights.sum(), 1.0)
     rng, usable = np.random.default_rng(0), np.flatnonzero(weights)
@@ -190,7 +220,7 @@ def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:
 
 
 def errors_deg(examples: Examples, params: Params) -> np.ndarray:
-    """The model's error on every frame, as `evaluate` would find it."""
+    """Gives the model's error on every frame, as `evaluate` would find it."""
     return np.asarray(jax.jit(_scores)(*examples.apart(), params)[0])
 
 
@@ -219,8 +249,8 @@ def _descend(
 
 def _changed(start: Params, changes: dict) -> dict[str, Any]:
     def moved(name: str, value: jax.Array, change: jax.Array) -> jax.Array:
-        if name in _ADDITIVE:
-            return value + _ADDITIVE[name] * change
+        if name in _TYPICAL_CHANGE:
+            return value + _TYPICAL_CHANGE[name] * change
         return value * jnp.exp(_LOG_FACTOR * change)
 
     return {

@@ -44,7 +44,10 @@ class Variant(NamedTuple):
 
 
 def variants(models: Sequence[str], grid: Grid) -> list[Variant]:
-    """Every point of the grid for the surprise models, and the other models as they are."""
+    """Lists every point of the grid for each surprise model, and the other models as they are.
+
+    A constant on which the gaze of one of those surprise models does not depend is refused.
+    """
     swept = [model for model in dict.fromkeys(models) if model in surprise.PRESETS]
     if grid and not swept:
         raise InputError("a grid applies to the surprise models, and none was given")

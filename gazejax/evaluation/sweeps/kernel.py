@@ -1,4 +1,7 @@
-"""All of one recording's runs from one decoding: energies once, acceptors for every seed."""
+"""Scoring all of one recording's runs from one decoding.
+
+A frame's energies are measured once, and a kernel then runs on them for every seed and variant.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -36,7 +39,7 @@ def draws(variant: Variant) -> bool:
 def score(
     recording: Recording, seeds: Mapping[Variant, Sequence[int]], options: registry.Options
 ) -> list[Scored]:
-    """The mean angular error of each variant in turn, for each of its seeds."""
+    """Gives the mean angular error of each variant in turn, for each of its seeds."""
     swept = {variant: wanted for variant, wanted in seeds.items() if variant.params}
     others = [variant for variant in seeds if variant not in swept]
     observers: list[Observer] = [registry.build_among(v.model, options) for v in others]

@@ -27,12 +27,13 @@ RANGES = {
 def write(
     path: PathLike, features: str | None, constants: Mapping[str, float], about: Mapping[str, Any]
 ) -> None:
+    """Stores constants, with the encoder that they were fitted with and any notes on the fit."""
     content = {"format_version": FORMAT_VERSION, "features": features, "constants": constants}
     write_text(path, json.dumps({**content, **about}, indent=2) + "\n")
 
 
 def read(path: Path) -> tuple[str | None, dict[str, Any]]:
-    """The encoder with which the constants were fitted, if any, and the constants."""
+    """Gives the encoder that a file was fitted with, if any, and its constants, once checked."""
     content = read_json(path)
     if not isinstance(content, dict) or not isinstance(content.get("constants"), dict):
         raise InputError(f"{path}: is not a file from `gazejax calibrate`")
@@ -41,7 +42,7 @@ def read(path: Path) -> tuple[str | None, dict[str, Any]]:
     for name, value in content["constants"].items():
         if name not in RANGES:
             raise InputError(
-                f"{path}: there is no constant {name!r}; there are {', '.join(RANGES)}"
+                f"{path}: surprise has no constant {name!r} to fit; it has {', '.join(RANGES)}"
             )
         low, high = RANGES[name]
         if not (isinstance(value, int | float) and low <= value <= high):
