@@ -80,7 +80,7 @@ def test_pupil_core(tmp_path):
         ["timestamp,index,confidence,norm_pos_x,norm_pos_y", *rows],
     )
     film(tmp_path / "exports/000/world.mp4", 20, 20)
-    check(open_recording(tmp_path), 30, lost=range(10))
+    check(open_recording(tmp_path), 30, lost=[2])
     assert open_recording(tmp_path).video.files == (tmp_path / "world.mp4",)
 
 
@@ -99,7 +99,7 @@ def test_pupil_cloud(tmp_path):
     put(tmp_path / "gaze.csv", [header, *rows, ""])
     recording = open_recording(tmp_path, ReadOptions(fov_deg=50))
     check(recording, 30, lost=[0, 1, 2, 3, 10, 20])
-    assert (recording.camera.fov_deg, recording.fov_source) == (84, "device")
+    assert (round(recording.camera.fov_deg), recording.fov_source) == (104, "device")
     assert recording.fixation[14] and not recording.fixation[15]
     film(tmp_path / "abc_0.0-1.5.mp4", 20, 10)
     with pytest.raises(InputError, match="10 frames but 30 frame times"):

@@ -12,11 +12,14 @@ from gazejax.errors import InputError
 from gazejax.files.delimited import Table, read_lines
 
 BACKGROUND = "background"
+"""The label of the frames in which no action is marked."""
 ACTION_LINE = re.compile(r"<([^<>]+)>\s*<([^<>]*)>\s*\(\s*(\d+)\s*-\s*(\d+)\s*\)")
 """The GTEA family's `<verb><nouns> (first-last)`."""
 
 
 class Action(NamedTuple):
+    """What was done from one time up to, but not including, another."""
+
     start_s: float
     end_s: float
     label: str
@@ -49,7 +52,7 @@ def read_gtea(path: Path, fps: float, first: int, with_nouns: bool = True) -> li
 
 def read_events_csv(path: Path, frames_s: np.ndarray) -> np.ndarray:
     """Reads an events CSV, by its frames if it has them and else by its times."""
-    table = Table(path, "start_frame|start_s", "end_frame|end_s", "label")
+    table = Table(path, "start_frame|start_s", "end_frame|end_s", "label", words=["label"])
     by_frame = "start_frame" in table and "end_frame" in table
     start, end = ("start_frame", "end_frame") if by_frame else ("start_s", "end_s")
     if start not in table or end not in table:

@@ -1,5 +1,6 @@
 """From gaze samples to video frames, by time."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,11 @@ from gazejax.times import nearest
 MAX_GAP_S = 0.02
 """A frame further than this from every sample has no gaze: a saccade takes little longer."""
 
+_COVERS_S = 0.1
+"""A stream of gaze covers the frames that are this close to one of its samples, lost or not."""
+_COMPLETE_SHARE = 0.95
+"""A stream is complete if it covers this share of what the longest covers."""
+
 
 class Samples(NamedTuple):
     """Gaze as the tracker gave it, in any order."""
@@ -18,11 +24,18 @@ class Samples(NamedTuple):
     xy: np.ndarray
     """Fractions of the frame from its top-left corner. NaN where the tracker had none."""
     fixation: np.ndarray | None = None
+    """Whether each sample lies in a fixation, if the tracker marks them."""
+    source: str = ""
+    """The file or stream that they came from, as a user is told."""
 
     @classmethod
     def joined(cls, parts: list["Samples"]) -> "Samples":
         """The samples of several files, which have no fixation flags, on one clock."""
-        return cls(np.concatenate([p.time_s for p in parts]), np.concatenate([p.xy for p in parts]))
+        return cls(
+            np.concatenate([np.zeros(0), *(part.time_s for part in parts)]),
+            np.concatenate([np.zeros((0, 2)), *(part.xy for part in parts)]),
+            source=", ".join(dict.fromkeys(part.source for part in parts)),
+        )
 
     def without(self, lost: np.ndarray) -> "Samples":
         """Blanks samples but keeps their times, so that a neighbour cannot stand in for them."""
@@ -65,8 +78,31 @@ def align(
     return np.column_stack([mean(x), mean(y)]), fixation
 
 
+def first_complete(candidates: Iterable[Samples], frames_s: np.ndarray) -> Samples:
+    """Chooses among several streams of one recording's gaze, which are given best first.
+
+    One that covers clearly less of the video than another, as a trimmed export does, is passed
+    over.
+    """
+    streams = list(candidates)
+    frames_s = frames_s[np.isfinite(frames_s)]
+    covered = [_frames_covered(stream, frames_s) for stream in streams]
+    return next(
+        stream
+        for stream, frames in zip(streams, covered, strict=True)
+        if frames >= _COMPLETE_SHARE * max(covered)
+    )
+
+
+def _frames_covered(samples: Samples, frames_s: np.ndarray) -> int:
+    times_s = np.sort(samples.time_s[np.isfinite(samples.time_s)])
+    if not len(times_s):
+        return 0
+    return int((abs(times_s[nearest(times_s, frames_s)] - frames_s) <= _COVERS_S).sum())
+
+
 def seconds_since(nanoseconds: np.ndarray, origin: int) -> np.ndarray:
-    """Subtracts first: float64 cannot hold a nanosecond clock."""
+    """Turns a nanosecond clock into seconds. It subtracts first, as float64 cannot hold one."""
     return (nanoseconds - origin) / 1e9
 
 

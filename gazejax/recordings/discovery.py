@@ -5,7 +5,7 @@ import functools
 import os
 import warnings
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -19,23 +19,35 @@ from gazejax.recordings.readers import (
     ego4d,
     egtea,
     gtea,
-    neon,
     ost,
     plain,
-    pupil_cloud,
     pupil_core,
+    pupil_export,
+    pupil_phone,
     smi,
     stills,
     tobii,
 )
-from gazejax.video import is_video
 
 # A data set comes before the tracker that recorded it, which would also take its files.
-_READERS = (egtea, gtea, ost, ego4d, neon, pupil_cloud, pupil_core, tobii, smi, stills, plain)
+_READERS = (
+    egtea,
+    gtea,
+    ost,
+    ego4d,
+    pupil_phone,
+    pupil_export,
+    pupil_core,
+    tobii,
+    smi,
+    stills,
+    plain,
+)
 # What the libraries under the readers raise for a file that is not what its name says.
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, EOFError, SyntaxError, zlib.error)
 
 Paths = PathLike | Recording | Iterable[PathLike | Recording]
+"""Where recordings are: a file or a folder, one that is already read, or several of these."""
 
 
 class Collection(NamedTuple):
@@ -43,10 +55,12 @@ class Collection(NamedTuple):
 
     recordings: list[Recording]
     failures: list[str]
+    """A line for each recording that could not be read, or only in part."""
     notes: list[str]
+    """A line for each thing that was passed over or is missing from a data set."""
 
     def whole(self) -> Self:
-        """For long work, which should not start on part of its data."""
+        """Raises the first failure, for long work that should not start on part of its data."""
         if self.failures:
             raise InputError(self.failures[0])
         return self
@@ -73,7 +87,16 @@ def open_recordings(
 ) -> Collection:
     """Reads every recording in these files and folders. One that fails is named, not dropped.
 
-    With `unlabelled`, a video that has neither gaze nor labels is a recording too.
+    Args:
+        paths: files or folders of any supported tracker or data set. Folders are searched to any
+            depth, and a file stands for the recording that it belongs to.
+        options: the split to read, and what to take where a recording does not say.
+        progress: whether to show a progress bar.
+        unlabelled: whether a video that has neither gaze nor labels is a recording too.
+
+    Example:
+        >>> open_recordings("nowhere").failures
+        ['nowhere: no such file or folder']
     """
     given = [paths] if isinstance(paths, str | os.PathLike | Recording) else list(paths)
     collection = Collection([item for item in given if isinstance(item, Recording)], [], [])
@@ -83,9 +106,10 @@ def open_recordings(
     for path in (Path(item) for item in given if not isinstance(item, Recording)):
         try:
             found = _in_split(_find(path, survey, collection.notes), options.split, path)
-            entries |= {(entry.place, entry.files[0]): entry for entry in found}
+            entries |= {(entry.place, next(filter(None, entry.files))): entry for entry in found}
         except (OSError, *_MALFORMED) as error:
             collection.failures.append(_explain(path, error))
+    collection.notes[:] = dict.fromkeys(collection.notes)
     with progress_bar("reading", len(entries), " recordings", progress) as advance:
         for name, entry in zip(_names(list(entries.values())), entries.values(), strict=True):
             try:
@@ -101,56 +125,78 @@ def open_recordings(
 
 
 def open_recording(path: PathLike, options: ReadOptions = ReadOptions()) -> Recording:
-    """Reads the one recording at a path."""
+    """Reads the one recording at a path, or raises an `InputError` that says why it cannot.
+
+    Args:
+        path: the recording's folder, or any of its files.
+        options: what to take where the recording does not say.
+    """
     recordings = open_recordings(path, options).whole().recordings
     if len(recordings) != 1:
         raise InputError(f"{path}: holds {len(recordings)} recordings, not one")
     return recordings[0]
 
 
-_Survey = tuple[Index, list[Entry]]
+class _Survey(NamedTuple):
+    """The recordings under a folder, and which of them each file belongs to."""
+
+    listed: Index
+    entries: list[Entry]
+    by_file: dict[Path, list[Entry]]
+    predictions_by_name: dict[tuple[Path, str], list[Path]]
 
 
 def _survey(split: str | None, unlabelled: bool, folder: Path, deep: bool) -> _Survey:
     index, entries = Index(folder, deep, split), []
-    for reader in _READERS:
-        for entry in reader.find(index):
+    for find in (*(reader.find for reader in _READERS), *([plain.find_bare] if unlabelled else ())):
+        for entry in find(index):
             entries.append(entry)
-            if not entry.derived:
+            if not entry.converted:
                 index.claim(entry.files)
-    if all(entry.derived for entry in entries):
-        entries = [entry._replace(derived=False) for entry in entries]
-        for entry in entries:
-            index.claim(entry.files)
-    for entry in plain.find_bare(index) if unlabelled else ():
-        entries.append(entry)
-        index.claim(entry.files)
-    return index, entries
+    survey = _Survey(index, entries, defaultdict(list), defaultdict(list))
+    for entry in entries:
+        for file in set(filter(None, entry.files)):
+            survey.by_file[file].append(entry)
+    for table in sorted(index.predictions):
+        survey.predictions_by_name[_family(table)].append(table)
+    return survey
+
+
+def _family(path: Path) -> tuple[Path, str]:
+    """What a video has in common with the tables of its name."""
+    return path.parent, path.stem.lower().removesuffix(".events")
 
 
 def _find(path: Path, survey: Callable[[Path, bool], _Survey], notes: list[str]) -> list[Entry]:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     whole = Path(os.path.abspath(path))  # noqa: PTH100 (links keep their names)
-    index, entries = survey(whole if whole.is_dir() else whole.parent, whole.is_dir())
-    if not whole.is_dir():
-        entries = [entry for entry in entries if whole in entry.files]
-    entries = [entry for entry in entries if not entry.derived] or entries
     if whole.is_dir():
+        index, entries, *_ = survey(whole, True)
+        predictions = sorted(index.predictions)
         notes += index.notes
-        if alone := [
-            file.name for file in index.files if is_video(file) and file not in index.claimed
-        ]:
-            more = f" and {len(alone) - 5} more" if len(alone) > 5 else ""
-            notes.append(f"{path}: no gaze or labels for {', '.join(alone[:5])}{more}")
-    notes += [note for entry in entries for note in plain.predicted_notes(entry)]
-    if not entries:
-        raise InputError(
-            f"{path}: found no recording; give a tracker's or data set's whole folder. "
-            "A plain one is NAME.mp4 beside NAME.csv with the columns "
-            "frame, time_s, x_px and y_px, in UTF-8 text"
-        )
-    return entries
+        if alone := plain.bare_videos(index):
+            notes.append(f"{path}: no gaze or labels for {_some_names(alone)}")
+    else:
+        around = survey(whole.parent, False)
+        entries, predictions = around.by_file[whole], around.predictions_by_name[_family(whole)]
+    entries = [entry for entry in entries if not entry.converted] or entries
+    predicted = f"gazejax predicted {_some_names(predictions)}, and a prediction is not truth"
+    if entries:
+        notes += [f"{path}: {predicted}, so it is passed over"] if predictions else []
+        return entries
+    if predictions:
+        raise InputError(f"{path}: has no recorded gaze or labels: {predicted}")
+    raise InputError(
+        f"{path}: found no recording; give a tracker's or data set's whole folder. "
+        "A plain one is NAME.mp4 beside NAME.csv with the columns "
+        "frame, time_s, x_px and y_px, in UTF-8 text"
+    )
+
+
+def _some_names(paths: list[Path], most: int = 5) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(path.name for path in paths[:most]) + more
 
 
 def _in_split(entries: list[Entry], split: str | None, path: Path) -> list[Entry]:

@@ -1,5 +1,6 @@
 """The files under a folder, listed once for all readers."""
 
+import functools
 import os
 import re
 from collections import defaultdict
@@ -12,90 +13,131 @@ from gazejax.video import is_video
 from gazejax.video.container import is_own_video
 from gazejax.video.sources import IMAGE_SUFFIXES
 
+_INSIDE_A_RECORDING = re.compile(r"offline_data|neon_player|(.*_)?exports?", re.IGNORECASE)
+"""The folders that trackers' software makes within a recording's own."""
+
 
 class Index:
-    """Finds files by name, in any letter case and however an archive nested them."""
+    """Finds files by name, in any letter case and however an archive nested them.
+
+    No look-up takes longer in a larger tree, except `matching`, which passes over it once. Videos
+    that gazejax drew are never offered as footage.
+    """
 
     def __init__(self, root: Path, deep: bool = True, split: str | None = None) -> None:
+        """Lists a tree or, if not `deep`, only what can belong to a recording in `root` itself."""
         self.root, self.split = root, split
+        self.files: list[Path] = []
         self.claimed: set[Path] = set()
         """Files that a reader has taken, and that later readers no longer find."""
-        self.scenes: set[Path] = set()
-        """The first video of each recording among them."""
-        self.files: list[Path] = []
+        self.predictions: set[Path] = set()
+        """Tables that lie where truth would, but that gazejax predicted."""
         self.notes: list[str] = []
         """What readers have to say about the folder as a whole."""
-        self._videos: dict[str, list[Path]] = defaultdict(list)
+        self.is_overlay = functools.cache(lambda path: path.is_file() and is_own_video(path))
+        """Whether gazejax drew a video. Each file is opened once at most."""
         self._by_name: dict[str, list[Path]] = defaultdict(list)
-        self._by_folder: dict[Path, list[Path]] = defaultdict(list)
-        visited = set()
-        for name, folders, names in os.walk(root, followlinks=True):
-            folder = Path(name)
-            if folder.resolve() in visited:
-                folders.clear()
-                continue
-            visited.add(folder.resolve())
-            folders[:] = sorted(filter(_is_content, folders), key=natural_order)
-            if not deep and folder != root:  # One level more, for folders of pictures.
-                folders.clear()
-            self._add(folder, list(filter(_is_content, names)), deep or folder == root)
+        self._by_stem: dict[str, list[Path]] = defaultdict(list)
+        self._in_folder: dict[Path, dict[str, Path]] = defaultdict(dict)
+        self._videos_in_folder: dict[tuple[Path, str], list[Path]] = defaultdict(list)
+        self._under: dict[tuple[str, str], dict[Path, Path]] = {}
+        self._walk(deep)
 
     def claim(self, files: Iterable[Path | None]) -> None:
-        present = [path for path in files if path]
-        self.claimed.update(present)
-        self.scenes.update([path for path in present if is_video(path)][:1])
+        """Takes files for a recording, so that no later reader makes another of them."""
+        self.claimed.update(filter(None, files))
 
-    def matching(self, pattern: str) -> list[Path]:
-        """The files whose whole name matches."""
+    def recorded(self, path: Path | None) -> Path | None:
+        """The table itself, unless gazejax predicted it. Then it is remembered, for a note."""
+        if path and is_prediction(path):
+            self.predictions.add(path)
+            return None
+        return path
+
+    def matching(self, pattern: str, folder: Path | None = None) -> list[Path]:
+        """The unclaimed files whose whole name matches, in the whole tree or in one folder."""
         matches = re.compile(pattern, re.IGNORECASE).fullmatch
-        return [path for path in self.files if matches(path.name) and path not in self.claimed]
+        files = self._in_folder[folder].values() if folder else self.files
+        return [path for path in files if matches(path.name) and path not in self.claimed]
 
-    def beside(self, path: Path, name: str) -> Path | None:
-        """The file of that name in the same folder."""
-        return next(
-            (file for file in self._by_name[name.lower()] if file.parent == path.parent), None
-        )
+    def inside(self, folder: Path, *names: str) -> Path | None:
+        """The file in a folder that has the first of these names that any has."""
+        files = self._in_folder[folder]
+        return next(filter(None, (files.get(name.lower()) for name in names)), None)
 
     def named(self, name: str, near: Path) -> Path | None:
         """The file of that name that is closest in the tree."""
-        return _closest(self._by_name[name.lower()], near)
+        key = ("file", name.lower())
+        if key not in self._under:
+            self._under[key] = _first_under_each_folder(self._by_name[name.lower()])
+        return _closest(self._under[key], near)
 
     def video(self, stem: str, near: Path) -> Path | None:
-        """The video of that name that is closest in the tree, or else such a folder of pictures."""
-        candidates = self._videos[stem.lower()]
-        if len(candidates) > 1:  # An overlay has its video's name.
-            candidates = [path for path in candidates if path.is_dir() or not is_own_video(path)]
-        return _closest([path for path in candidates if path.is_file()] or candidates, near)
+        """The footage of that name that is closest in the tree, or else a folder of pictures."""
+        key = ("video", stem.lower())
+        if key not in self._under:
+            footage = [path for path in self._by_stem[stem.lower()] if not self.is_overlay(path)]
+            self._under[key] = _first_under_each_folder(
+                [path for path in footage if path.is_file()] or footage
+            )
+        return _closest(self._under[key], near)
 
-    def video_beside(self, path: Path, stem: str) -> Path | None:
-        candidates = [video for video in self._videos[stem.lower()] if video.parent == path.parent]
-        return min(
-            candidates,
-            key=lambda video: (video.is_dir(), video.suffix.lower() != ".mp4"),
-            default=None,
-        )
+    def namesakes(self, folder: Path, stem: str) -> list[Path]:
+        """A folder's videos and folders of pictures of that name, best first, overlays included."""
+        videos = self._videos_in_folder[folder, stem.lower()]
+        return sorted(videos, key=lambda video: (video.is_dir(), video.suffix.lower() != ".mp4"))
+
+    def video_inside(self, folder: Path, stem: str) -> Path | None:
+        """The footage of that name in a folder."""
+        return next((v for v in self.namesakes(folder, stem) if not self.is_overlay(v)), None)
 
     def videos_in(self, folder: Path) -> list[Path]:
-        return [path for path in self._by_folder[folder] if is_video(path)]
+        """All the footage in a folder."""
+        videos = filter(is_video, self._in_folder[folder].values())
+        return [video for video in videos if not self.is_overlay(video)]
+
+    def _walk(self, deep: bool) -> None:
+        visited = set()
+        for name, folders, names in os.walk(self.root, followlinks=True):
+            folder = Path(name)
+            if (real := folder.resolve()) in visited:
+                folders.clear()
+                continue
+            visited.add(real)
+            folders[:] = sorted(filter(_is_content, folders), key=natural_order)
+            below = folder.parts[len(self.root.parts) :]
+            wanted = deep or not below or bool(_INSIDE_A_RECORDING.fullmatch(below[0]))
+            if not wanted:  # It is listed only in case it is a folder of pictures.
+                folders.clear()
+            self._add(folder, list(filter(_is_content, names)), wanted)
 
     def _add(self, folder: Path, names: list[str], with_files: bool) -> None:
         others = [name for name in names if name[name.rfind(".") :].lower() not in IMAGE_SUFFIXES]
         if len(others) < len(names):
-            self._videos[folder.name.lower()].append(folder)
+            self._add_video(folder, folder.name)
         for name in sorted(others, key=natural_order) if with_files else ():
             path = folder / name
-            if path.suffix == ".txt" and path.is_file() and is_prediction(path):
-                continue  # It has the name of a data set's labels.
+            # Events written for ELAN can have the name of a data set's labels.
+            if path.suffix == ".txt" and path.is_file() and not self.recorded(path):
+                continue
             self.files.append(path)
             self._by_name[name.lower()].append(path)
-            self._by_folder[folder].append(path)
+            self._in_folder[folder][name.lower()] = path
             if is_video(path):
-                self._videos[path.stem.lower()].append(path)
+                self._add_video(path, path.stem)
+
+    def _add_video(self, path: Path, stem: str) -> None:
+        self._by_stem[stem.lower()].append(path)
+        self._videos_in_folder[path.parent, stem.lower()].append(path)
 
 
 def _is_content(name: str) -> bool:
     return not name.startswith(".") and name != "__MACOSX"
 
 
-def _closest(candidates: Iterable[Path], near: Path) -> Path | None:
-    return max(candidates, key=lambda path: len(os.path.commonpath([path, near])), default=None)
+def _first_under_each_folder(paths: list[Path]) -> dict[Path, Path]:
+    return {folder: path for path in reversed(paths) for folder in path.parents}
+
+
+def _closest(first_under: dict[Path, Path], near: Path) -> Path | None:
+    return next(filter(None, map(first_under.get, (near, *near.parents))), None)

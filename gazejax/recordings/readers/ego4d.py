@@ -1,5 +1,6 @@
 """The gaze subsets of Ego4D and Ego-Exo4D."""
 
+import dataclasses
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -7,22 +8,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from gazejax.camera import Camera
 from gazejax.files import read_json
 from gazejax.files.delimited import Table, find_header, read_lines
 from gazejax.recordings.align import Samples, within
-from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
-from gazejax.recordings.readers.pupil_cloud import INVISIBLE_PX, device_fov
 from gazejax.recordings.readers.pupil_core import pupil_samples
+from gazejax.recordings.readers.pupil_devices import INVISIBLE, device_of_shape
+from gazejax.recordings.timeline import Timeline
 
 _FPS = 30.0
 _COLUMNS = ("canonical_timestamp_s", "norm_pos_x", "norm_pos_y")
 _ARIA_PX = (1408, 1408)
-_ARIA_FOV = Fov(110.0, "data set")
+_ARIA_FOCAL_PX = 609.0
+_ARIA_DISTORTION = (1 / 3, -0.121)
+"""A fisheye that is a pinhole near its axis and spans 110°. It stands in for each unit's own."""
 _ARIA_GAZE_HZ = 10.0
+_MAX_FIXATION_STEP_PX = 40
+"""Ego4D marks no fixations. GLC's labels count a frame as one if gaze has moved no further."""
 
 
 def find(index: Index) -> Iterator[Entry]:
+    """Finds the gaze files of both data sets, with their videos and splits."""
     yield from _find_ego4d(index)
     yield from _find_ego_exo4d(index)
 
@@ -52,7 +61,7 @@ def _load_ego4d(
     table = Table(gaze, *_COLUMNS, optional=["confidence"])
     time_s, x, y = map(table.numbers, _COLUMNS)
     confidence = table.numbers("confidence") if "confidence" in table else np.ones(len(table))
-    samples = pupil_samples(time_s, x, y, confidence)
+    samples = pupil_samples(time_s, x, y, confidence, gaze.name)
     rows = [line.split(",") for line in read_lines(untracked)] if untracked else []
     if spans := [row[1:3] for row in rows if row[0] == gaze.stem]:
         starts_s, ends_s = (
@@ -60,8 +69,13 @@ def _load_ego4d(
             for edge in zip(*spans, strict=True)
         )
         samples = samples.without(within(time_s, starts_s, ends_s))
-    timeline = Timeline.nominal(video, INVISIBLE_PX, _FPS, np.nanmax(time_s, initial=0))
-    return assemble("Ego4D", timeline, samples, device_fov(timeline.size_px), options)
+    timeline = Timeline.nominal(video, INVISIBLE.size_px, _FPS, np.nanmax(time_s, initial=0))
+    # The download with a short side of 540 pixels is the same camera, scaled.
+    camera = INVISIBLE.typical_camera() if device_of_shape(timeline.size_px) == INVISIBLE else None
+    recording = assemble("Ego4D", timeline, samples, camera, options, published=True)
+    steps_px = np.linalg.norm(np.diff(recording.gaze_xy * INVISIBLE.size_px, axis=0), axis=1)
+    saccade = np.append(False, steps_px > _MAX_FIXATION_STEP_PX)
+    return dataclasses.replace(recording, fixation=recording.valid & ~saccade)
 
 
 def _find_ego_exo4d(index: Index) -> Iterator[Entry]:
@@ -88,6 +102,12 @@ def _load_ego_exo4d(
     gaze: Path, video: Path | None, person: str | None, options: ReadOptions
 ) -> Recording:
     table = Table(gaze, "frame_num", "x", "y", optional=[])
-    samples = Samples(table.numbers("frame_num") / _ARIA_GAZE_HZ, table.points("x", "y") / _ARIA_PX)
-    timeline = Timeline.nominal(video, _ARIA_PX, _FPS, np.nanmax(samples.time_s, initial=0))
-    return assemble("Ego-Exo4D", timeline, samples, _ARIA_FOV, options, person=person)
+    time_s = table.numbers("frame_num") / _ARIA_GAZE_HZ
+    samples = Samples(time_s, table.points("x", "y") / _ARIA_PX, source=gaze.name)
+    timeline = Timeline.nominal(video, _ARIA_PX, _FPS, np.nanmax(time_s, initial=0))
+    focal, centre = _ARIA_FOCAL_PX, _ARIA_PX[0] / 2
+    matrix = [[focal, 0, centre], [0, focal, centre], [0, 0, 1]]
+    camera = KnownCamera(
+        Camera.calibrated(_ARIA_PX, matrix, _ARIA_DISTORTION, fisheye=True), "device"
+    )
+    return assemble("Ego-Exo4D", timeline, samples, camera, options, person=person, published=True)

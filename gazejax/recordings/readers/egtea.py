@@ -10,18 +10,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.files.delimited import read_lines
 from gazejax.recordings import actions
 from gazejax.recordings.actions import Action
-from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.readers import smi
+from gazejax.recordings.timeline import Timeline
 from gazejax.video import is_video
 
 SESSIONS = 86
+"""How many sessions the whole data set has."""
 _SESSION = r"(O?P\d\d-R\d\d)-[A-Za-z]+"
 _CLIP = re.compile(rf"{_SESSION}-(\d+)-(\d+)-F(\d+)-F(\d+)", re.IGNORECASE)
-_FOV = Fov(smi.FOV_DEG, "data set")
+_CAMERA = KnownCamera(Camera(*smi.SIZE_PX, smi.FOV_DEG), "data set")
 
 
 class _Clip(NamedTuple):
@@ -33,12 +37,12 @@ class _Clip(NamedTuple):
 
 
 def find(index: Index) -> Iterator[Entry]:
+    """Finds clips if any are there or a split is asked for, and otherwise whole sessions."""
     gazes = {_session(path.name): path for path in index.matching(rf"{_SESSION}(-GazeData)?\.txt")}
     if not gazes:
         return
-    videos = {
-        path.stem: path for path in index.files if is_video(path) and _CLIP.fullmatch(path.stem)
-    }
+    named = (path for path in index.files if is_video(path) and _CLIP.fullmatch(path.stem))
+    videos = {path.stem: path for path in named if not index.is_overlay(path)}
     clips = _clips(index, list(videos))
     read = lru_cache(maxsize=2)(smi.read_export)  # Clips come session by session.
     if len(gazes) < SESSIONS:
@@ -106,10 +110,20 @@ def _raw_actions(index: Index) -> list[tuple[str, Action]]:
 def _load_session(
     gaze: Path, video: Path | None, known: list[Action], options: ReadOptions
 ) -> Recording:
-    timeline, samples = smi.read_export(gaze).on(video)
+    export = smi.read_export(gaze)
+    timeline = export.timeline(video)
     labels = actions.per_frame(known, timeline.time_s) if known else None
     person = _session(gaze.name).partition("-")[0]
-    return assemble("EGTEA Gaze+", timeline, samples, _FOV, options, actions=labels, person=person)
+    return assemble(
+        "EGTEA Gaze+",
+        timeline,
+        export.samples,
+        _CAMERA,
+        options,
+        actions=labels,
+        person=person,
+        published=True,
+    )
 
 
 def _load_clip(
@@ -122,12 +136,12 @@ def _load_clip(
     covered = samples.time_s.max(initial=0) >= clock_s[0]  # In three sessions gaze ends early.
     recording = assemble(
         "EGTEA Gaze+",
-        timeline,
+        timeline._replace(clock_s=clock_s),
         samples if covered else None,
-        _FOV,
+        _CAMERA,
         options,
-        clock_s=clock_s,
         actions=actions.per_frame([clip.action], clock_s) if clip.action.label else None,
         person=clip.session.partition("-")[0],
+        published=True,
     )
     return dataclasses.replace(recording, session=clip.session)

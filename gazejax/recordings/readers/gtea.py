@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.files.delimited import beginning, read_lines
 from gazejax.recordings import actions
 from gazejax.recordings.actions import Action
 from gazejax.recordings.align import Samples
-from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.readers import smi
+from gazejax.recordings.timeline import Timeline
 
-_FOV = Fov(60.0, "data set")
+_CAMERA = KnownCamera(Camera(640, 480, 60.0), "data set")
 _LABEL_FPS = 15.0
 _GAZE_TEST = {2, 3, 5, 20}
 _GAZE_TRAIN = {1, 6, 7, 8, 10, 12, 13, 14, 16, 17, 18, 21, 22}
@@ -25,6 +28,7 @@ _PLUS = (
 
 
 def find(index: Index) -> Iterator[Entry]:
+    """Finds the videos of all three data sets, and notes how many of each are missing."""
     for title, published, entries in (
         ("GTEA Gaze", 17, _find_gaze(index)),
         ("GTEA Gaze+", 37, _find_gaze_plus(index)),
@@ -62,8 +66,8 @@ def _load_gaze(
         if labels
         else None
     )
-    samples = Samples(time_s, xy_px / (640, 480))
-    return assemble("GTEA Gaze", timeline, samples, _FOV, options, actions=known)
+    samples = Samples(time_s, xy_px / (640, 480), source=gaze.name)
+    return assemble("GTEA Gaze", timeline, samples, _CAMERA, options, actions=known, published=True)
 
 
 def _find_gaze_plus(index: Index) -> Iterator[Entry]:
@@ -88,11 +92,21 @@ def _load_gaze_plus(
     known = actions.read_gtea(labels, smi.FPS, 0) if labels else []
     samples = None
     if gaze:
-        timeline, samples = smi.read_export(gaze).on(video)
+        export = smi.read_export(gaze)
+        timeline, samples = export.timeline(video), export.samples
     else:
         timeline = Timeline.nominal(video, smi.SIZE_PX, smi.FPS, _last_s(known, smi.FPS))
     labelled = actions.per_frame(known, timeline.time_s) if known else None
-    return assemble("GTEA Gaze+", timeline, samples, _FOV, options, actions=labelled, person=person)
+    return assemble(
+        "GTEA Gaze+",
+        timeline,
+        samples,
+        _CAMERA,
+        options,
+        actions=labelled,
+        person=person,
+        published=True,
+    )
 
 
 def _find_actions(index: Index) -> Iterator[Entry]:

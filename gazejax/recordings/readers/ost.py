@@ -7,16 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.recordings.align import Samples
-from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
+from gazejax.recordings.timeline import Timeline
 
 _SIZE_PX, _FPS = (640, 480), 10.0
 _FOLDERS, _WITH_GAZE, _LAST_TEST = 57, 56, 7
 
 
 def find(index: Index) -> Iterator[Entry]:
+    """Finds the sequences by their published gaze, and their videos if all are there."""
     gazes = index.matching(r"gaze_\d+\.mat")
     if not gazes:
         return
@@ -37,7 +41,7 @@ def _videos(index: Index) -> dict[int, Path]:
     found = {
         path.parent: path
         for path in index.matching(r".*\.avi")
-        if path.parent.parent.name.lower() == "videos"
+        if path.parent.parent.name.lower() == "videos" and not index.is_overlay(path)
     }
     if not found:
         return {}
@@ -55,9 +59,10 @@ def _load(
 ) -> Recording:
     cells = _array_in(gaze).ravel()
     xy_px = np.array([cell.mean(axis=1) if cell.size else (np.nan, np.nan) for cell in cells])
-    samples = Samples(np.arange(len(cells)) / _FPS, xy_px / _SIZE_PX)
+    samples = Samples(np.arange(len(cells)) / _FPS, xy_px / _SIZE_PX, source=gaze.name)
     timeline = Timeline.nominal(video, _SIZE_PX, _FPS, samples.time_s[-1])
-    recording = assemble("OST", timeline, samples, Fov(60.0, "data set"), options)
+    camera = KnownCamera(Camera(*_SIZE_PX, 60.0), "data set")
+    recording = assemble("OST", timeline, samples, camera, options, published=True)
     if not options.split:
         return recording
     if not ranges:

@@ -1,5 +1,6 @@
 """Plain recordings: name.mp4 beside name.csv, and perhaps name.json and name.events.csv."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -11,73 +12,79 @@ from gazejax.files.delimited import Table, find_header
 from gazejax.files.lens_file import stored_camera
 from gazejax.recordings import actions
 from gazejax.recordings.align import Samples
-from gazejax.recordings.base import Entry, Fov, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
-from gazejax.recordings.predictions import is_prediction
+from gazejax.recordings.timeline import Timeline, assumed_rate
 from gazejax.times import nearest
 from gazejax.video import is_video, open_video
-from gazejax.video.container import is_own_video
 
 _DISAGREEMENT_S = 0.25
+"""A row's time may be this far from that of its frame, as it is when a spreadsheet rounds it."""
 
 
 def find(index: Index) -> Iterator[Entry]:
-    tables, scenes = index.matching(r".*\.[ct]sv"), set(index.scenes)
+    """Finds the tables of recorded gaze or of labelled events, each with the video of its name."""
+    tables = index.matching(r".*\.[ct]sv")
     trackers = {path.parent for path in index.claimed}
-    for place in dict.fromkeys(
-        path.with_name(path.stem.removesuffix(".events")) for path in tables
-    ):
-        gaze = index.beside(place, f"{place.name}.csv") or index.beside(place, f"{place.name}.tsv")
-        events = index.beside(place, f"{place.name}.events.csv")
-        video = index.video_beside(place, place.name)
-        if gaze and find_header(gaze, "start_frame|horizon"):  # From `segment` or `anticipate`.
-            gaze = None
-        recorded = [path if path and not is_prediction(path) else None for path in (gaze, events)]
-        gaze, events = recorded if any(recorded) else (gaze, events)
-        if (video and (gaze or events)) or (
-            gaze and find_header(gaze, "frame|time_s", "x_px", "y_px")
-        ):
-            lens = index.beside(place, f"{place.name}.json")
-            files = (video, gaze, events, lens)
-            converted = not events and (video in scenes if video else place.parent in trackers)
-            yield Entry(
-                place, files, partial(_load, *files), derived=converted or not any(recorded)
-            )
-
-
-def predicted_notes(entry: Entry) -> list[str]:
-    """Warns of predictions that lie where a recording keeps its truth."""
-    tables = [path for path in entry.files if path and path.suffix == ".csv"]
-    return [
-        f"{path}: was predicted by gazejax, not recorded" for path in tables if is_prediction(path)
-    ]
+    places = (path.with_name(re.sub(r"(?i)(?<=.)\.events$", "", path.stem)) for path in tables)
+    for place in dict.fromkeys(places):
+        folder, name = place.parent, place.name
+        videos = index.namesakes(folder, name)
+        gaze = index.inside(folder, f"{name}.csv", f"{name}.tsv")
+        if not videos and not (gaze and find_header(gaze, "frame|time_s", "x_px", "y_px")):
+            continue
+        gaze = None if gaze in index.claimed else index.recorded(gaze)
+        events = index.recorded(index.inside(folder, f"{name}.events.csv", f"{name}.events.tsv"))
+        if gaze and find_header(gaze, "start_frame|start_s", "label"):  # As a batch names events.
+            gaze, events = None, events or gaze
+        if gaze or events:
+            lens = index.inside(folder, f"{name}.json")
+            taken = not index.claimed.isdisjoint(videos) if videos else folder in trackers
+            load = partial(_load, index, videos, gaze, events, lens)
+            yield Entry(place, (gaze, events, *videos, lens), load, converted=taken and not events)
 
 
 def find_bare(index: Index) -> Iterator[Entry]:
+    """Finds the videos that no reader has taken, which have neither gaze nor labels."""
+    for video in bare_videos(index):
+        lens = index.inside(video.parent, f"{video.stem}.json")
+        load = partial(_load, index, [video], None, None, lens)
+        yield Entry(video.with_suffix(""), (video, lens), load)
+
+
+def bare_videos(index: Index) -> list[Path]:
+    """The footage that belongs to no recording. Overlays and masks of hands are not footage."""
     videos = filter(is_video, index.matching(r".*(?<!\.hands)\.\w+"))
-    for video in (video for video in videos if not is_own_video(video)):
-        files = (video, None, None, index.beside(video, f"{video.stem}.json"))
-        yield Entry(video.with_suffix(""), files, partial(_load, *files))
+    return [video for video in videos if not index.is_overlay(video)]
 
 
 def _load(
-    video: Path | None,
+    index: Index,
+    videos: list[Path],
     gaze: Path | None,
     events: Path | None,
     lens: Path | None,
     options: ReadOptions,
 ) -> Recording:
-    if not video:
-        raise InputError(f"{gaze}: has no video of the same name beside it")
-    timeline = Timeline.of(open_video(video, fps=options.fps))
+    # Told apart only now, so that naming one file does not open every video of its folder.
+    path = next((video for video in videos if not index.is_overlay(video)), None)
+    if not path:
+        drawn = f"; {videos[0].name} is an overlay that gazejax drew, not footage" if videos else ""
+        raise InputError(f"{gaze or events}: has no video of the same name beside it{drawn}")
+    video = open_video(path, fps=options.fps)
+    timeline = Timeline.of(video)
+    if path.is_dir() and options.fps is None:
+        timeline = timeline.assuming(assumed_rate(video.fps))
     samples = read_gaze_csv(gaze, timeline.time_s, timeline.size_px) if gaze else None
     labels = actions.read_events_csv(events, timeline.time_s) if events else None
-    return assemble("plain", timeline, samples, stored_fov(lens), options, actions=labels)
+    return assemble("plain", timeline, samples, stated_camera(lens), options, actions=labels)
 
 
-def stored_fov(lens: Path | None) -> Fov | None:
+def stated_camera(lens: Path | None) -> KnownCamera | None:
+    """The camera that a recording's `NAME.json` describes, if there is one and it does."""
     camera = stored_camera(lens, (1, 1)) if lens else None
-    return Fov(camera.fov_deg, "recording") if camera else None
+    return KnownCamera(camera, "recording") if camera else None
 
 
 def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) -> Samples:
@@ -86,14 +93,12 @@ def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) ->
     xy = read_points(table, path, size_px)
     times_s = _times_s(table, path, frames_s)
     table.refuse(np.isnan(times_s) & np.isfinite(xy[:, 0]), "x_px", "has no time or frame")
-    fixation = None
-    if "fixation" in table:
-        fixation = np.isin(table.text("fixation"), ["1", "1.0", "True", "true", "TRUE"])
-    return Samples(times_s, xy, fixation)
+    fixation = table.flags("fixation") if "fixation" in table else None
+    return Samples(times_s, xy, fixation, path.name)
 
 
 def read_points(table: Table, path: Path, size_px: tuple[int, int]) -> np.ndarray:
-    """The x_px and y_px columns, as fractions of the frame."""
+    """Reads the x_px and y_px columns, as fractions of the frame."""
     xy_px = table.points("x_px", "y_px")
     table.refuse(
         np.isnan(xy_px[:, 0]) != np.isnan(xy_px[:, 1]), "x_px", "and y_px are not both there"

@@ -10,23 +10,26 @@ import numpy as np
 from gazejax.errors import InputError
 from gazejax.files.delimited import Table, find_header
 from gazejax.recordings.align import Samples
-from gazejax.recordings.base import Entry, ReadOptions, Recording, Timeline, assemble
+from gazejax.recordings.assembly import assemble
+from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
-from gazejax.recordings.readers.plain import read_points, stored_fov
+from gazejax.recordings.readers.plain import read_points, stated_camera
+from gazejax.recordings.timeline import Timeline
 from gazejax.video.sequence import FrameSequence
 
 _COLUMNS = ("image", "x_px", "y_px")
 
 
 def find(index: Index) -> Iterator[Entry]:
+    """Finds the tables that name pictures, and makes a recording of each person in them."""
     for path in index.matching(r".*\.[ct]sv"):
         if not find_header(path, *_COLUMNS):
             continue
-        if index.video_beside(path, path.stem) and find_header(path, "frame|time_s"):
+        if index.namesakes(path.parent, path.stem) and find_header(path, "frame|time_s"):
             continue  # A plain recording that also names its pictures.
-        lens = index.beside(path, f"{path.stem}.json")
+        lens = index.inside(path.parent, f"{path.stem}.json")
         try:
-            table = Table(path, *_COLUMNS)
+            table = Table(path, *_COLUMNS, words=["image", "person"])
             people = table.text("person") if "person" in table else np.full(len(table), "")
         except InputError:
             people = np.array([""])  # Loading will say what is wrong, beside the other failures.
@@ -36,11 +39,15 @@ def find(index: Index) -> Iterator[Entry]:
 
 
 def _load(path: Path, lens: Path | None, person: str, options: ReadOptions) -> Recording:
-    table = Table(path, *_COLUMNS)
+    table = Table(path, *_COLUMNS, words=["image", "person"])
     rows = table.text("person") == person if "person" in table else np.ones(len(table), bool)
     images = [path.parent / name.replace("\\", "/") for name in table.text("image")[rows]]
     video = FrameSequence.from_images(str(path), images, fps=1.0)
     timeline = Timeline.of(dataclasses.replace(video, stills=True))
-    samples = Samples(timeline.time_s, read_points(table, path, timeline.size_px)[rows])
+    samples = Samples(
+        timeline.time_s, read_points(table, path, timeline.size_px)[rows], source=path.name
+    )
     options = options._replace(offset_s=0.0)
-    return assemble("stills", timeline, samples, stored_fov(lens), options, person=person or None)
+    return assemble(
+        "stills", timeline, samples, stated_camera(lens), options, person=person or None
+    )

@@ -1,0 +1,127 @@
+"""The frames of a recording: its video's, or those that a missing video would have."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import av
+import numpy as np
+
+from gazejax.errors import InputError
+from gazejax.recordings.frame_times import pair
+from gazejax.video import Video, open_video
+from gazejax.video.base import MAX_HOURS
+from gazejax.video.parts import Part, VideoInParts
+
+
+class Timeline(NamedTuple):
+    """When each frame is shown, and when it was taken by the clock of the gaze samples."""
+
+    video: Video | None
+    size_px: tuple[int, int]
+    time_s: np.ndarray
+    """Each frame's time in the video, from 0."""
+    clock_s: np.ndarray
+    """Each frame's time on the clock of the gaze samples. A frame with NaN gets no gaze."""
+    damage: str | None = None
+    assumptions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, video: Video) -> Self:
+        """The frames of a video whose gaze is timed from its first frame."""
+        times_s, damage = video.listing()
+        return cls(video, (video.width_px, video.height_px), times_s, times_s, damage)
+
+    @classmethod
+    def nominal(
+        cls, path: Path | None, size_px: tuple[int, int], fps: float, last_s: float
+    ) -> Self:
+        """The video at `path` or, without one, the device's usual frames up to `last_s`."""
+        if path and path.is_dir():
+            return cls.of(open_video(path, fps=fps)).assuming(assumed_rate(fps))
+        if path:
+            return cls.of(open_video(path, fps=fps))
+        if not last_s < MAX_HOURS * 3600:
+            raise InputError(f"its times run past the limit of {MAX_HOURS} hours")
+        times_s = np.arange(max(round(last_s * fps), 0) + 1) / fps
+        return cls(None, size_px, times_s, times_s).assuming(
+            f"There is no video, so {fps:g} frames a second "
+            f"of {size_px[0]}×{size_px[1]} are assumed."
+        )
+
+    @classmethod
+    def listed(cls, path: Path | None, size_px: tuple[int, int], listed_s: np.ndarray) -> Self:
+        """The video at `path`, for a tracker that lists the time of each frame in a file."""
+        if not len(listed_s) or not np.isfinite(listed_s).all():
+            raise InputError(
+                f"{path or 'its video'}: its list of frame times is empty or has holes"
+            )
+        if not path:
+            listed_s = np.sort(listed_s)
+            return cls(None, size_px, listed_s - listed_s[0], listed_s)
+        video = open_video(path)
+        timeline = cls.of(video)
+        lead_s = _lost_lead_s(video) if len(timeline.time_s) < len(listed_s) else 0.0
+        try:
+            clock_s, assumption = pair(timeline.time_s, listed_s, lead_s, bool(timeline.damage))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+        timeline = timeline._replace(clock_s=clock_s)
+        return timeline.assuming(f"{path.name} {assumption}.") if assumption else timeline
+
+    @classmethod
+    def in_parts(cls, readers: Iterable[tuple[str, Callable[[], "Timeline"]]]) -> "Timeline":
+        """Joins the parts of a recording, each given by its name and a function that reads it.
+
+        A part that cannot be read, or that alone has no video, is left out and named as damage.
+        """
+        parts, left_out = {}, []
+        for name, read in readers:
+            try:
+                parts[name] = read()
+            except InputError as error:
+                left_out.append(str(error))
+        if not parts:
+            raise InputError(left_out[0])
+        filmed = {name: part for name, part in parts.items() if part.video}
+        left_out += [
+            f"{name}: its video is missing" for name in parts if filmed and name not in filmed
+        ]
+        kept = list((filmed or parts).values())
+        if len(kept) == 1 and not left_out:
+            return kept[0]
+        starts_s = [float(part.clock_s[0]) for part in kept]
+        if filmed:
+            timed = zip(kept, starts_s, strict=True)
+            joined = [Part(part.video, start_s) for part, start_s in timed if part.video]
+            whole = cls.of(VideoInParts.of(joined, left_out))
+        else:
+            times_s = np.sort(np.concatenate([part.clock_s for part in kept]))
+            damage = "; ".join(left_out) or None
+            whole = cls(None, kept[0].size_px, times_s - times_s[0], times_s, damage)
+        return whole._replace(
+            clock_s=np.concatenate([part.clock_s for part in kept]) if filmed else whole.clock_s,
+            assumptions=tuple(dict.fromkeys(line for part in kept for line in part.assumptions)),
+        )
+
+    def assuming(self, sentence: str) -> Self:
+        """The same frames, with a further assumption on which they rest."""
+        return self._replace(assumptions=(*self.assumptions, sentence))
+
+    def starting_at(self, clock_s: float) -> Self:
+        """The same frames, for gaze on whose clock the first of them has this time."""
+        return self._replace(clock_s=self.time_s + clock_s)
+
+
+def assumed_rate(fps: float) -> str:
+    """The sentence that says at what rate a folder of pictures was timed."""
+    return f"Its pictures have no timestamps, so {fps:g} frames a second are assumed."
+
+
+def _lost_lead_s(video: Video) -> float:
+    """How long after the start of its stream a video's first readable frame comes."""
+    if not video.origin_s:
+        return 0.0
+    with av.open(str(video.files[0].absolute())) as container:
+        stream = container.streams.video[0]
+        return video.origin_s - float((stream.start_time or 0) * (stream.time_base or 0))
