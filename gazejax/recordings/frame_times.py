@@ -1,9 +1,11 @@
 """Pairing a tracker's list of frame times with the frames that its video really has.
 
 The two differ when a recording stops between two writes, when frames are broken, and when someone
-has trimmed the video or encoded it again. The video's own timestamps tell these apart.
+has trimmed the video or encoded it again. The video's own timestamps tell most of these apart,
+and its pictures the rest.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +37,11 @@ class Pairing(NamedTuple):
 
 
 def pair(
-    video_s: np.ndarray, listed_s: np.ndarray, lost_lead_s: float = 0.0, damaged: bool = False
+    video_s: np.ndarray,
+    listed_s: np.ndarray,
+    lost_lead_s: float = 0.0,
+    damaged: bool = False,
+    repeats: Callable[[int, int], bool] = lambda first, last: False,
 ) -> Pairing:
     """Finds each frame's time in a tracker's list, or refuses if the timestamps cannot tell.
 
@@ -44,6 +50,7 @@ def pair(
         listed_s: the tracker's time of each frame that it wrote.
         lost_lead_s: how much footage before the first frame does not decode.
         damaged: whether the video is known to be cut short, which explains a surplus of times.
+        repeats: tells whether the frames from `first` to `last` only repeat a neighbour's picture.
 
     Example:
         A copy at a constant rate has filled in the frame that the camera dropped.
@@ -52,7 +59,7 @@ def pair(
         [7.0, 7.1, nan, 7.3, 7.4]
     """
     counts = f"has {len(video_s)} frames but {len(listed_s)} frame times"
-    if len(video_s) == len(listed_s):
+    if len(video_s) == len(listed_s) == 1:
         return Pairing(listed_s)
     if len(listed_s) < 2:
         raise InputError(counts)
@@ -80,6 +87,10 @@ def pair(
     evenly_stamped = len(video_s) < 3 or np.ptp(np.diff(video_s)) <= _ROUNDING_S
     if slip_s < _IN_STEP_FRAMES * frame_s:
         clock_s = by_row
+    elif evenly_stamped and np.isnan(by_time).any() and repeats(*_longest_run(np.isnan(by_time))):
+        clock_s = by_time
+    elif len(video_s) == len(listed_s):
+        return Pairing(by_row)
     elif same_length or filled or thinned:
         clock_s = by_time
     elif evenly_stamped and (damaged or abs(len(video_s) - len(listed_s)) <= _USUAL_SURPLUS):
@@ -94,6 +105,12 @@ def pair(
     if abs(surplus_s) > allowed_s:
         raise InputError(f"{counts}, and nothing shows at which end one was cut; use the original")
     return Pairing(clock_s, f"{counts}, and the two are assumed to begin together")
+
+
+def _longest_run(mask: np.ndarray) -> tuple[int, int]:
+    starts, ends = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
+    longest = np.argmax(ends - starts)
+    return int(starts[longest]), int(ends[longest]) - 1
 
 
 def _row_with_the_same_rhythm(video_s: np.ndarray, listed_s: np.ndarray) -> int | None:

@@ -1,17 +1,24 @@
 """The frames of a recording: its video's, or those that a missing video would have."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import av
 import numpy as np
 
-from gazejax.errors import InputError
+from gazejax.errors import DamagedVideo, InputError
 from gazejax.recordings.frame_times import pair
-from gazejax.video import Video, open_video
+from gazejax.video import Reduction, Video, open_video
 from gazejax.video.base import MAX_HOURS
 from gazejax.video.parts import Part, VideoInParts
+
+_THUMBNAIL = Reduction(32, 32, "rgb24")
+_FRAMES_AROUND, _LONGEST_LOOK = 6, 30
+"""How many frames show the usual change on each side of a gap, and how many of it are decoded."""
+_REPEAT_SHARE = 0.2
+"""A frame repeats the one before if it changes less than this share of what its neighbours do."""
 
 
 class Timeline(NamedTuple):
@@ -62,8 +69,11 @@ class Timeline(NamedTuple):
         video = open_video(path)
         timeline = cls.of(video)
         lead_s = _lost_lead_s(video) if len(timeline.time_s) < len(listed_s) else 0.0
+        repeats = partial(_repeats, video, timeline.time_s)
         try:
-            clock_s, assumption = pair(timeline.time_s, listed_s, lead_s, bool(timeline.damage))
+            clock_s, assumption = pair(
+                timeline.time_s, listed_s, lead_s, bool(timeline.damage), repeats
+            )
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         timeline = timeline._replace(clock_s=clock_s)
@@ -116,6 +126,26 @@ class Timeline(NamedTuple):
 def assumed_rate(fps: float) -> str:
     """The sentence that says at what rate a folder of pictures was timed."""
     return f"Its pictures have no timestamps, so {fps:g} frames a second are assumed."
+
+
+def _repeats(video: Video, times_s: np.ndarray, first: int, last: int) -> bool:
+    """Whether these frames are the repeats with which an encoder fills a gap in moving footage."""
+    count = min(last + 1 - first, _LONGEST_LOOK)
+    begin, end = (
+        max(first - _FRAMES_AROUND, 0),
+        min(first + count + _FRAMES_AROUND, len(times_s) - 1),
+    )
+    reduce = video.reducer(_THUMBNAIL)
+    try:
+        pictures = open_video(video, start_s=times_s[begin], end_s=times_s[end]).pictures()
+        pixels = np.array([reduce(picture.frame) for picture in pictures], float)
+    except DamagedVideo:
+        return False
+    changes = abs(np.diff(pixels, axis=0)).mean(axis=(1, 2, 3))
+    # Encoders differ by a frame in where they put the repeats, so the stillest steps are taken.
+    near = np.sort(changes[max(first - begin - 2, 0) : first - begin + count + 1])
+    usual = np.sort(changes)[count:]
+    return bool(len(usual)) and bool(np.median(near[:count]) < _REPEAT_SHARE * np.median(usual))
 
 
 def _lost_lead_s(video: Video) -> float:
