@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from gazejax import InputError, open_recording
+from gazejax.files.delimited import Table
 from gazejax.recordings import ReadOptions
 from gazejax.recordings.align import Samples, align
 
@@ -36,6 +37,10 @@ SAME = {
     "quoted decimal commas": text(
         [[f'"{cell}"'.replace(".", ",") for cell in row] for row in ROWS]
     ),
+    "three decimals after commas": text(
+        [[*row[:2], *(cell and f"{float(cell):.3f}" for cell in row[2:])] for row in ROWS],
+        separator=";",
+    ).replace(".", ","),
     "tabs": text(separator="\t"),
     "spaces after commas": text(separator=", "),
     "BOM and CRLF": "\ufeff" + text().replace("\n", "\r\n"),
@@ -61,6 +66,12 @@ REFUSED = {
     "line 5: x_px 'abc' is not a number": text().replace("43.5", "abc"),
     "thousands": text(separator=";").replace("43.5", "1,043.5"),
     "x_px '1.024' could be thousands": "frame;x_px;y_px\n0;998;40\n1;1.024;41\n",
+    "x_px '1,024' could be thousands": "frame;x_px;y_px\n0;998;40\n1;1,024;41\n",
+    "mixes commas with points": "frame;x_px;y_px\n0;9,5;40\n1;10.5;41\n",
+    "74 of 99 gaze points lie outside the 192×144 frame": text(
+        [[*row[:2], row[2] and str(167 + int(row[0])), row[3]] for row in ROWS]
+    ),
+    "fixation 'maybe' is neither": text([[*row, "maybe"] for row in ROWS], [*HEADER, "fixation"]),
     "not both there": text()[:-7],
     "two columns named x_px": text([[*row, "1"] for row in ROWS], [*HEADER, "x_px"]),
     "no line names": text(header=["frame", "time_s", "x", "y"]),
@@ -78,6 +89,16 @@ def test_a_variant_gives_the_clean_result(read, variant):
 def test_an_unusable_file_is_refused_by_its_cause(read, cause):
     with pytest.raises(InputError, match=cause):
         read(REFUSED[cause])
+
+
+def test_decimal_commas_are_not_parsed_cell_by_cell(tmp_path, monkeypatch):
+    """Python's strings take five times the memory and the time."""
+    monkeypatch.delattr(Table, "_parse")
+    for decimals in (2, 3):
+        rows = [[str(n), f"{1 + n / 4:.{decimals}f}".replace(".", ",")] for n in range(300)]
+        (tmp_path / "a.csv").write_text(text(rows, ["frame", "x_px"], ";"))
+        values = Table(tmp_path / "a.csv", "x_px").numbers("x_px")
+        np.testing.assert_array_equal(values, 1 + np.arange(300) / 4)
 
 
 def test_an_offset_delays_gaze(read):

@@ -1,6 +1,5 @@
 """Each format, written here from its description. Gaze drifts right, so a slip in time shows."""
 
-import gzip
 import json
 
 import msgpack
@@ -12,33 +11,7 @@ from scipy.io import savemat
 from gazejax import InputError, open_recording
 from gazejax.evaluation.protocols import PROTOCOLS
 from gazejax.recordings import ReadOptions, open_recordings
-from tests.helpers import encode
-
-EPOCH_NS = 1_700_000_000_123_456_789
-
-
-def x_at(time_s):
-    return 0.2 + 0.2 * time_s
-
-
-def put(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    content = "\n".join(content) + "\n" if isinstance(content, list) else content
-    content = content.encode() if isinstance(content, str) else content
-    path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
-
-
-def film(path, fps, count, **options):
-    return encode(path, np.zeros((count, 48, 64, 3), np.uint8), fps, codec="mpeg4", **options)
-
-
-def check(recording, frames, lost=(), start_s=0.0):
-    assert len(recording) == frames
-    assert list(np.flatnonzero(~recording.valid)) == list(lost)
-    expected = np.column_stack([x_at(start_s + recording.time_s), np.full(frames, 0.7)])
-    np.testing.assert_allclose(
-        recording.gaze_xy[recording.valid], expected[recording.valid], atol=2e-3
-    )
+from tests.tracker_files import EPOCH_NS, check, film, put, x_at
 
 
 def begaze(frames, timecode):
@@ -151,6 +124,10 @@ def test_tobii_glasses_2_in_two_segments(tmp_path):
         ]
         put(folder / "livedata.json.gz", [json.dumps(line) for line in reversed(lines)])
     check(open_recording(tmp_path), 50, lost=[2])
+    put(folder / "fullstream.mp4", b"unfinished")
+    [first], [failure], _ = open_recordings(tmp_path)
+    check(first, 25, lost=[2])
+    assert "segments/2/fullstream.mp4" in failure
 
 
 @pytest.mark.parametrize("timecode", [False, True])
@@ -169,6 +146,31 @@ def test_smi_gaze_never_gets_another_persons_video(tmp_path, own, other):
         put(tmp_path / f"{name} Samples.txt", begaze(38, True))
     seen = {each.name: bool(each.video) for each in open_recordings(tmp_path).recordings}
     assert seen == {f"{own} Samples": True, f"{other} Samples": False}
+
+
+@pytest.mark.parametrize("fps", [24, 25, 30, 60])
+def test_smi_frame_numbers_count_the_videos_frames_at_any_rate(tmp_path, fps):
+    film(tmp_path / "ann.avi", fps, 40)
+    put(tmp_path / "ann.txt", begaze(40, False))
+    x = open_recording(tmp_path).gaze_xy[6:, 0]
+    np.testing.assert_allclose(x, x_at(np.arange(6, 40) / 24))
+
+
+def test_a_data_set_is_read_however_much_of_its_gaze_lies_outside(tmp_path):
+    export = begaze(40, False).replace("\t672\t", "\t1100\t", 30)
+    put(tmp_path / "set/OP01-R01-PastaSalad.txt", export)
+    assert open_recording(tmp_path / "set").valid.sum() == 10
+    with pytest.raises(InputError, match=r"ann.txt: 29 of 39 gaze points lie outside the 1280×960"):
+        open_recording(put(tmp_path / "own/ann.txt", export))
+
+
+@pytest.mark.parametrize("drawn", [False, True])
+def test_tobii_glasses_3_say_whether_the_marker_is_burned_in(tmp_path, drawn):
+    film(tmp_path / "scenevideo.mp4", 25, 2)
+    sample = {"type": "gaze", "timestamp": 0, "data": {"gaze2d": [0.5, 0.5]}}
+    put(tmp_path / "gazedata.gz", json.dumps(sample))
+    put(tmp_path / "recording.g3", json.dumps({"scenecamera": {"gaze-overlay": drawn}}))
+    assert open_recording(tmp_path).shows_marker == drawn
 
 
 def test_smi_gaze_does_not_take_a_plain_recordings_video(tmp_path):
@@ -311,6 +313,15 @@ def test_ego4d(tmp_path):
     put(tmp_path / "ego4d_gaze_untracked.csv", ["uid,00:00:01,00:00:02,1"])
     put(tmp_path / "test_ego4d_gaze.csv", ["uid/uid_t0_t5.mp4"])
     check(open_recording(tmp_path, ReadOptions(split="test")), 45, lost=[1, 2, *range(30, 45)])
+
+
+def test_ego4d_at_half_size_keeps_its_lens_and_its_fixations(tmp_path):
+    film(tmp_path / "video_540ss/uid.mp4", 30, 4, size=(544, 540))
+    rows = [f"{n / 30},{x / 1088},0.5" for n, x in enumerate([500, 539, 580, 580])]
+    put(tmp_path / "gaze/uid.csv", ["canonical_timestamp_s,norm_pos_x,norm_pos_y", *rows])
+    recording = open_recording(tmp_path)
+    assert list(recording.fixation) == [True, True, False, True]
+    assert recording.camera.fov_deg == pytest.approx(82.5, abs=0.5)
 
 
 def test_ego_exo4d_never_reuses_slow_gaze(tmp_path):
