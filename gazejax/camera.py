@@ -255,7 +255,7 @@ def _radii(angles: np.ndarray, terms: np.ndarray, fisheye: bool) -> np.ndarray:
 def _look_up(xp: Any, table: Any, share: Any) -> Any:
     """Interpolates linearly in a table whose entries are spread evenly from 0 to 1."""
     place = share * _TABLE_STEPS
-    index = xp.clip(xp.nan_to_num(place), 0, _TABLE_STEPS - 1).astype(xp.int32)
+    index = xp.fmin(place, _TABLE_STEPS - 1).astype(xp.uint32)  # fmin turns NaN into an index.
     below, above = (xp.asarray(table)[index + offset] for offset in (0, 1))
     return below + (place - index) * (above - below)
 

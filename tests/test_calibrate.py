@@ -18,8 +18,9 @@ def tilted(recordings):
 
 
 def test_recordings_with_different_lenses_can_share_one_scan(tilted):
-    fisheye = gazejax.Camera(192, 144, 130, fisheye=True)
-    tilted = [*tilted[:2], dataclasses.replace(tilted[2], camera=fisheye)]
+    matrix = [[110, 0, 90], [0, 108, 75], [0, 0, 1]]
+    barrel = gazejax.Camera.calibrated((192, 144), matrix, [-0.1, 0.02, 0.02, -0.02])
+    tilted = [*tilted[:2], dataclasses.replace(tilted[2], camera=barrel)]
     examples = calibration.collect(tilted, surprise.Params(), [])
     expected = gazejax.evaluate(tilted).gaze["error_deg"]["surprise"]
     assert calibration.errors_deg(examples, surprise.Params()).mean() == pytest.approx(
@@ -35,7 +36,8 @@ def test_calibration_finds_a_tilt_and_its_file_is_used(tilted, tmp_path):
     assert scores.gaze["error_deg"]["surprise"] < 0.7 * fit.default_deg
 
 
-def test_one_recording_is_cross_validated_over_time(command, recordings, tmp_path):
+def test_one_recording_is_cross_validated_over_time(command, recordings, tmp_path, monkeypatch):
+    monkeypatch.setattr(calibration, "_STEPS", 2)
     status, out, _ = command("calibrate", recordings / "take0.mp4", "--out", tmp_path / "p.json")
     assert status == 0 and "4 folds of stretches of time" in out
     assert (

@@ -26,7 +26,15 @@ def angular_error_deg(xy: ArrayLike, true_xy: ArrayLike, lens: Lens) -> Float[Ar
         >>> round(float(angular_error_deg([0.5, 0.5], [1.0, 0.5], lens)), 2)
         45.0
     """
-    ray, true_ray = (lens.rays(jnp.asarray(point, float)) for point in (xy, true_xy))
+    xy, true_xy = jnp.asarray(xy, float), jnp.asarray(true_xy, float)
+    # One pass through the lens for both compiles in half the time of two.
+    rays = lens.rays(jnp.concatenate([xy.reshape(-1, 2), true_xy.reshape(-1, 2)]))
+    ray, true_ray = jnp.split(rays, [xy.size // 2])
+    return angle_deg(ray.reshape(*xy.shape[:-1], 3), true_ray.reshape(*true_xy.shape[:-1], 3))
+
+
+def angle_deg(ray: Array, true_ray: Array) -> Float[Array, "..."]:
+    """Gives the angle between unit rays (..., 3), in degrees."""
     # The arc cosine of the dot product would lose small angles to rounding. The tiny term keeps
     # the gradient finite at no error.
     apart, together = (jnp.sqrt((v**2).sum(-1) + 1e-20) for v in (ray - true_ray, ray + true_ray))

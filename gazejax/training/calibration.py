@@ -63,6 +63,8 @@ class Examples(NamedTuple):
     percept: Percept
     true_xy: Any
     """NaN where there is no gaze."""
+    true_ray: Any
+    """The direction of that gaze, through the recording's lens."""
     recording: Any
     """Each frame's place in the list of recordings."""
     camera: Any
@@ -182,8 +184,9 @@ def collect(
                     percept = seen.outputs[0]._replace(interval_s=interval_s)
                     place = cameras.setdefault(recording.camera, len(cameras))
                     indices, places = (np.full(len(true_xy), each) for each in (index, place))
+                    true_ray = recording.camera.lens.rays(np.nan_to_num(true_xy, nan=0.5))
                     center_deg = _center_error_deg(true_xy, recording.camera)
-                    parts.append(Examples(percept, true_xy, indices, places, center_deg))
+                    parts.append(Examples(percept, true_xy, true_ray, indices, places, center_deg))
                     due, follows = due - 1, True
                 else:
                     follows = False
@@ -264,12 +267,15 @@ def _scores(frames: Examples, cameras: Any, params: Params) -> tuple[jax.Array, 
 
     def step(attention: belief.State, frame: Examples) -> tuple[Any, tuple[jax.Array, jax.Array]]:
         directions = jax.tree.map(operator.itemgetter(frame.camera), cameras)
+        # The answer is projected only to be turned back into a ray, so the slow part is left out.
+        lens = directions.lens._replace(tangential=np.zeros(2, np.float32))
+        directions = directions._replace(lens=lens)
         attention, info = belief.attend(
             jax.random.key(0), attention, frame.percept, directions, params
         )
         true_xy, even = jnp.nan_to_num(frame.true_xy, nan=0.5), jnp.ones_like(info.map)
         # The floor keeps a tracker's glitch from outweighing everything else.
         bits = maps.information_gain(info.map + 1e-3 / even.size, even, true_xy)
-        return attention, (gaze.angular_error_deg(info.gaze_xy, true_xy, directions.lens), bits)
+        return attention, (gaze.angle_deg(lens.rays(info.gaze_xy, rounds=0), frame.true_ray), bits)
 
     return jax.lax.scan(step, belief.init(params.config), frames)[1]
