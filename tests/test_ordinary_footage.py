@@ -5,7 +5,9 @@ import pytest
 from scipy import ndimage
 
 import gazejax
-from gazejax.vision import view
+from gazejax.camera import Camera
+from gazejax.models.gaze.in_view import camera_of_view
+from gazejax.vision import exposure, view
 from tests.helpers import encode
 
 FPS = 20
@@ -150,3 +152,49 @@ def test_a_live_stream_agrees_through_borders_and_flashes(shots, fps):
     edited = bordered(np.repeat(shots[:3, ::2, ::2], [21, 15, 22], axis=0), left=20, right=9)
     edited[10:13], edited[25], edited[45:47] = 255, 0, 255
     assert live_starts(edited, fps) == starts(edited, fps=fps) == [0, 21, 36]
+
+
+@pytest.mark.parametrize(
+    ("condition", "origin_px"),
+    [
+        ("side bars", (50, 0)),
+        ("noisy grey borders", (61, 7)),
+        ("dim", (0, 0)),
+        ("dim with a letterbox", (0, 30)),
+    ],
+)
+def test_gaze_falls_on_the_same_things_in_every_condition(frames, condition, origin_px):
+    plain = gazejax.predict(frames, fps=FPS).xy_px
+    moved = gazejax.predict(CONDITIONS[condition](frames), fps=FPS).xy_px - origin_px
+    assert np.linalg.norm(moved - plain, axis=1).mean() < 2.5
+
+
+@pytest.mark.parametrize("model", ["surprise", "surprise-paper", "imsig"])
+def test_no_gaze_and_no_map_lies_in_the_black(frames, model):
+    pictures = bordered(circled(frames[:40]), left=64)
+    track = gazejax.predict(pictures, model, fps=FPS, map_size=16)
+    assert np.linalg.norm(track.xy_px - (160, 72), axis=1).max() < 72
+    np.testing.assert_allclose(track.maps.sum(axis=(1, 2)), 1, atol=0.01)
+    assert track.maps[:, :, :5].max() == track.maps[:, 0, -1].max() == 0
+
+
+def test_live_gaze_equals_the_files_while_the_view_emerges(frames):
+    fade = np.clip(np.arange(40) / 10 - 0.5, 0, 1)[:, None, None, None]
+    pictures, stream = bordered(frames[:40] * fade, left=90), gazejax.Stream(fps=FPS)
+    track = gazejax.predict(pictures, fps=FPS)
+    np.testing.assert_allclose([stream.push(each)[:2] for each in pictures], track.xy_px, atol=0.01)
+    plain = gazejax.predict(frames[:40], fps=FPS).xy_px
+    np.testing.assert_allclose(track.xy_px[30:] - (90, 0), plain[30:], atol=3)
+
+
+def test_a_calibration_keeps_its_rays_in_the_view():
+    camera = Camera.calibrated((400, 300), [[250, 0, 210], [0, 250, 140], [0, 0, 1]], [-0.1])
+    seen, xy = view.View((0.1, 0.2), (0.7, 0.6)), np.array([[0.0, 0.3], [0.9, 1.0]])
+    expected = camera.lens.rays(xy * (0.7, 0.6) + (0.1, 0.2))
+    np.testing.assert_allclose(camera_of_view(camera, seen).lens.rays(xy), expected, atol=1e-5)
+
+
+def test_light_that_comes_back_is_not_burnt_out(frames):
+    pictures = np.concatenate([frames[:3] // 10, frames[:3]])
+    _, raised = exposure.brighten(0.0, pictures, np.full(6, 1 / FPS), planar=False)
+    np.testing.assert_array_equal(raised, np.concatenate([4 * pictures[:3], pictures[3:]]))

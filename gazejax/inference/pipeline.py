@@ -13,6 +13,7 @@ from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import DamagedVideo, InputError
 from gazejax.files.progress import progress_bar
 from gazejax.models.base import Frames, Observer, Setting
+from gazejax.models.gaze.in_view import InView, Reframable
 from gazejax.video import Reduction, Video
 from gazejax.video.base import Orientation, Reducer
 from gazejax.video.chunks import Chunk, chunks
@@ -33,12 +34,15 @@ class Seen(NamedTuple):
 
 
 class Runner:
-    """Carries observers' states from one chunk to the next."""
+    """Carries observers' states from one chunk to the next, showing gaze models only the view."""
 
     def __init__(self, observers: Sequence[Observer], setting: Setting) -> None:
         if not 0 <= setting.seed < 2**32:
             raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {setting.seed}")
-        self._observers, self._setting = observers, setting
+        self._observers: list[Observer] = [
+            InView(each) if isinstance(each, Reframable) else each for each in observers
+        ]
+        self._setting = setting
         self._states: list[Any] = []
         self._time_s = np.nan
 

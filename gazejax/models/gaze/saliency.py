@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from gazejax.camera import Camera
 from gazejax.metrics.maps import gaussian, peak_xy
 from gazejax.models.base import Frames, Gaze, Setting
 from gazejax.saliency.shared import resize
@@ -26,6 +27,10 @@ class Saliency:
 
     def init(self, setting: Setting) -> None:
         return None
+
+    def reframed(self, state: Any, camera: Camera) -> Any:
+        """Asks to see only the view. Saliency does not depend on the lens."""
+        return state
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
         return _run(

@@ -10,11 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from gazejax import surprise
+from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Gaze, Setting
 from gazejax.models.gaze import constants_file
 from gazejax.networks.encoders import ENCODERS
+from gazejax.surprise.directions import directions_of
 from gazejax.surprise.perception import ENCODER_STAGE, Memory, Percept, blank, perceive
 from gazejax.video import Reduction
 from gazejax.vision import colour
@@ -69,6 +71,12 @@ class Surprise(_Perceiving):
         # Copied to the device once, or a live stream would pay for that on every frame.
         identity, params = jax.device_put((identity, self.params))
         return identity, params, surprise.init(self.params, setting.camera, setting.fps)
+
+    def reframed(self, state: State, camera: Camera) -> State:
+        """Measures the prior and the head's turns through the lens of a new view."""
+        identity, params, observer = state
+        directions = directions_of(camera, self.params.config.cells)
+        return identity, params, observer._replace(directions=directions)
 
     def run(self, state: State, frames: Frames) -> tuple[State, Gaze]:
         """Predicts gaze in each frame of a chunk."""
