@@ -13,14 +13,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from experiments.common import Experiment, run
+from experiments.filter_patches import patches_figure, top_patches
 from experiments.splits import train_and_test
 from experiments.training import chosen, horizon_scores, trained
-from gazejax.models.future import REDUCTION
+from gazejax.models import registry
+from gazejax.models.future.dfg import DeepFutureGaze
 from gazejax.recordings import Recording
-from gazejax.training import storage
-from gazejax.training.filter_patches import top_patches
 from gazejax.video.chunks import chunks
-from gazejax.viz.future import patches_figure
 
 
 def main(experiment: Experiment) -> None:
@@ -33,7 +32,8 @@ def main(experiment: Experiment) -> None:
             table, "Protocol dfg. hold keeps dfg's own horizon-0 answer.", plot(table), part=name
         )
 
-        predictor = storage.load(trained(experiment, "dfg", data[0]), ["dfg"]).network.predictor
+        dfg = registry.build("dfg", registry.Options(trained(experiment, "dfg", data[0])), "future")
+        predictor = dfg.trained.network.predictor
         for layer in (1, 4):
             figure = patches_figure(top_patches(predictor, clips(data[1]), layer))
             experiment.draw(f"patches-{name}-layer{layer}.png", figure)
@@ -42,8 +42,8 @@ def main(experiment: Experiment) -> None:
 def clips(recordings: Sequence[Recording]) -> Iterator[np.ndarray]:
     for video in (recording.video for recording in recordings if recording.video):
         yield from (
-            chunk.pixels[REDUCTION]
-            for chunk in chunks(video, [REDUCTION], 32)
+            chunk.pixels[DeepFutureGaze.reduction]
+            for chunk in chunks(video, [DeepFutureGaze.reduction], 32)
             if len(chunk.numbers) == 32
         )
 

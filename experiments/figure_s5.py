@@ -8,20 +8,20 @@ With `tiny`, about a minute.
 import pandas as pd
 from matplotlib.figure import Figure
 
+import gazejax
 from experiments.common import SMOKE, Experiment, run
 from experiments.splits import train_and_test
 from experiments.table_s7 import PREDICTOR
 from experiments.training import trained
-from gazejax.evaluation.recognition import recognise
 
 
 def main(experiment: Experiment) -> None:
     for name, (train, test) in train_and_test(experiment, "action labels").items():
         gaze = "center" if SMOKE.value else PREDICTOR.value
-        result = recognise(test, trained(experiment, "c3d", train, gaze=gaze))
-        experiment.report(
-            result.confusion, f"With gaze from {gaze}, {result}.", plot(result.confusion), part=name
-        )
+        workdir = trained(experiment, "c3d", train, gaze=gaze)
+        result = gazejax.evaluate(test, "c3d", checkpoint=workdir)
+        caption = f"With gaze from {gaze}, c3d names {result.actions_named:.1%} of the actions."
+        experiment.report(result.confusion, caption, plot(result.confusion), part=name)
 
 
 def plot(confusion: pd.DataFrame) -> Figure:

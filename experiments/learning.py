@@ -15,21 +15,20 @@ from absl import flags
 import gazejax
 from experiments.common import SMOKE, Experiment, run
 from experiments.training import errors_deg, horizon_scores, trained
-from gazejax.evaluation.recognition import recognise
+from gazejax.models import registry
 from gazejax.recordings import Recording
 from gazejax.recordings.synthetic import synthetic_recordings
-from gazejax.training.names import TRAINABLE
-from gazejax.training.recipe import recipe_of
 from gazejax.video.synthetic import scene, turntable
 
-MODELS = flags.DEFINE_list("models", list(TRAINABLE), "The networks to train.")
+_TRAINABLE = [name for name, model in registry.MODELS.items() if model.design]
+MODELS = flags.DEFINE_list("models", _TRAINABLE, "The networks to train.")
 
 
 def scenes(task: str) -> tuple[list[Recording], list[Recording]]:
     """Scenes to train on and to test on, in which the task can be learnt."""
     # Features of one frame can tell actions apart only if they look different.
-    make: Any = turntable if task == "anticipation" else partial(scene, tools=task == "events")
-    duration_s, *counts = (3, 150, 12) if task == "anticipation" else (12, 16, 6)
+    make: Any = turntable if task == "future" else partial(scene, tools=task == "events")
+    duration_s, *counts = (3, 150, 12) if task == "future" else (12, 16, 6)
     train, test = (
         range(first, first + (2 if SMOKE.value else count))
         for first, count in zip((0, 900), counts, strict=True)
@@ -42,12 +41,12 @@ def scenes(task: str) -> tuple[list[Recording], list[Recording]]:
 def main(experiment: Experiment) -> None:
     rows: dict[str, dict] = {}
     for model in ["saldirect"] if SMOKE.value else MODELS.value:
-        task = recipe_of(model).task
+        task = registry.lookup(model).trained_for
         train, test = scenes(task)
         start = time.perf_counter()
         workdir = trained(experiment, model, train)
         minutes = experiment.step(f"time of {model}", float, (time.perf_counter() - start) / 60)
-        if task == "anticipation":
+        if task == "future":
             errors = horizon_scores(experiment, model, (train, test), "gazejax")[
                 "error_deg"
             ].unstack("model")
@@ -58,9 +57,11 @@ def main(experiment: Experiment) -> None:
             events = gazejax.evaluate(test, model, checkpoint=workdir).events
             scores = {"frame accuracy": events["clustered_accuracy"]}
         else:
-            result = recognise(test, workdir)
+            result = gazejax.evaluate(test, model, checkpoint=workdir)
             scores = {
-                "accuracy": pd.Series({model: result.accuracy, "commonest": result.commonest})
+                "accuracy": pd.Series(
+                    {model: result.actions_named, "commonest": result.commonest_action}
+                )
             }
         for measure, row in scores.items():
             rows[f"{model}: {measure}"] = {**row.rename({model: "model"}), "minutes": minutes}

@@ -26,7 +26,7 @@ from gazejax.models.events.base import Cut
 from gazejax.models.events.boundaries import SurpriseEvents
 from gazejax.models.events.curve import Weights
 from gazejax.models.events.features import Encoded
-from gazejax.models.events.registry import EventOptions, build
+from gazejax.models.registry import Options, build
 from gazejax.recordings import Recording
 from gazejax.training.data import grouping
 
@@ -55,14 +55,14 @@ def main(experiment: Experiment) -> None:
         "surprise, streaming": SurpriseEvents(streaming=True),
         "surprise, without the turn cue": SurpriseEvents(weights=Weights(turn=0.0)),
         "surprise, without the scene cue": SurpriseEvents(weights=Weights(scene=0.0)),
-        "surprise-paper": build("surprise-paper", EventOptions()),
-        "even-cuts": build("even-cuts", EventOptions()),
+        "surprise-paper": build("surprise-paper", task="events"),
+        "even-cuts": build("even-cuts", task="events"),
     }
     sources = {"ResNet-18": None if SMOKE.value else "resnet18", "3D-CNN": C3D.value}
     for label, source in sources.items():
         if source:
             models[f"surprise-paper, {label} features"] = build(
-                "surprise-paper", EventOptions(features=source)
+                "surprise-paper", Options(features=source), "events"
             )
     cutters = {name: cutter(dict.fromkeys(recordings, model)) for name, model in models.items()}
     if count > 1:
@@ -147,7 +147,8 @@ def supervised(experiment: Experiment, model: str, folds: Sequence[Sequence[Reco
             fold,
             build(
                 model,
-                EventOptions(checkpoint=trained(experiment, model, others, features=features)),
+                Options(trained(experiment, model, others, features=features)),
+                "events",
             ),
         )
     return cutter(networks)

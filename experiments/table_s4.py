@@ -9,7 +9,7 @@ import pandas as pd
 
 from experiments import quoted
 from experiments.common import Experiment, run
-from gazejax.evaluation.motion_statistics import motion_statistics
+from experiments.motion_statistics import motion_statistics
 
 
 def main(experiment: Experiment) -> None:

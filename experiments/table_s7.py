@@ -8,11 +8,11 @@ With `tiny`, about a minute for each kind of gaze. Recorded gaze is left out if 
 import pandas as pd
 from absl import flags
 
+import gazejax
 from experiments import quoted
 from experiments.common import Experiment, run
 from experiments.splits import train_and_test
 from experiments.training import chosen, trained
-from gazejax.evaluation.recognition import recognise
 
 PREDICTOR = flags.DEFINE_string("predictor", "surprise", "MODEL[:CHECKPOINT] for predicted gaze.")
 
@@ -25,10 +25,11 @@ def main(experiment: Experiment) -> None:
             kinds["recorded"] = "recorded"
         accuracy = {}
         for kind in chosen(list(kinds)):
-            result = recognise(test, trained(experiment, "c3d", train, gaze=kinds[kind]))
-            accuracy[f"c3d, gaze {kind}"] = result.accuracy
+            workdir = trained(experiment, "c3d", train, gaze=kinds[kind])
+            result = gazejax.evaluate(test, "c3d", checkpoint=workdir)
+            accuracy[f"c3d, gaze {kind}"] = result.actions_named
         accuracy |= {
-            "always the commonest": result.commonest,
+            "always the commonest": result.commonest_action,
             "guess at random": 1 / len(result.confusion),
         }
         columns[f"{name} accuracy %"] = 100 * pd.Series(accuracy)

@@ -12,10 +12,8 @@ from absl import flags
 import gazejax
 from experiments.common import SEED, SMOKE, Experiment
 from gazejax.errors import InputError
-from gazejax.evaluation.horizons import score_horizons
 from gazejax.recordings import Recording
 from gazejax.recordings.fingerprints import fingerprint
-from gazejax.training import storage
 
 PRESET = flags.DEFINE_enum("preset", "tiny", ["tiny", "paper"], "The networks' size.")
 STEPS = flags.DEFINE_integer("steps", None, "Replaces each preset's number of steps.")
@@ -55,13 +53,15 @@ def horizon_scores(
     workdir = trained(experiment, model, data[0], **settings)
 
     def score() -> list[dict]:
-        table = score_horizons(
+        every = 8 if SMOKE.value else 1
+        table = gazejax.evaluate(
             data[1],
-            storage.load(workdir, [model]),
-            protocol,
-            every=8 if SMOKE.value else 1,
+            checkpoint=workdir,
+            horizons=True,
+            every=every,
+            protocol=protocol,
             progress=True,
-        )
+        ).horizons
         return table.reset_index().to_dict("records")
 
     return pd.DataFrame(experiment.step(f"scoring {workdir.name}", score)).set_index(

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 from gazejax.errors import InputError, InputWarning
 
 if TYPE_CHECKING:
+    from gazejax.anticipation import anticipate
     from gazejax.camera import Camera
     from gazejax.evaluation import Scores, evaluate
     from gazejax.evaluation.sweeps import sweep
-    from gazejax.inference.anticipation import Anticipation, anticipate
+    from gazejax.inference.anticipation import Anticipation
     from gazejax.inference.event_stream import EventStream
     from gazejax.inference.events import Events
     from gazejax.inference.prediction import Stream, predict
@@ -55,7 +56,7 @@ _HOMES = {
     "Scores": "evaluation",
     "Stream": "inference.prediction",
     "Track": "inference.track",
-    "anticipate": "inference.anticipation",
+    "anticipate": "anticipation",
     "calibrate": "training.calibration",
     "evaluate": "evaluation",
     "open_recording": "recordings",

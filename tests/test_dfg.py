@@ -3,16 +3,19 @@ import numpy as np
 import pytest
 from flax import nnx
 
+from experiments.filter_patches import receptive_field, top_patches
 from gazejax.metrics import maps
+from gazejax.models.inputs import unit_range
+from gazejax.models.registry import design_of
+from gazejax.networks.weights import weights_of
 from gazejax.training import steps
-from gazejax.training.filter_patches import receptive_field, top_patches
-from gazejax.training.inputs import unit_range
-from gazejax.training.recipe import Batch, configure, recipe_of
+from gazejax.training.recipe import Batch
+from gazejax.training.recipes import configure, recipe_of
 
 
 def build(model="dfg", preset="tiny", **changes):
     config = configure(model, preset, **changes)
-    network = recipe_of(model).network(config, nnx.Rngs(0))
+    network = design_of(model).network(config, nnx.Rngs(0))
     network.eval()
     return config, network
 
@@ -29,7 +32,7 @@ def take_steps(config, network, stage, batch, count):
     stage, mesh = recipe_of(config.model).stages(config)[stage], steps.device_mesh(config.batch)
     step = steps.compile_step(network, stage, config, mesh)
     start = (
-        jax.tree.map(np.array, steps.weights_of(network)),
+        jax.tree.map(np.array, weights_of(network)),
         steps.first_moments(network, stage, config),
     )
     (weights, moments), losses = steps.on_every_device(start, mesh), []
@@ -44,7 +47,7 @@ def peer_of(network, width):
     from experiments.reference.dfg import DFG
 
     peer = DFG(width)
-    peer.copy_from(jax.device_get(steps.weights_of(network)))
+    peer.copy_from(jax.device_get(weights_of(network)))
     return peer
 
 
@@ -124,7 +127,7 @@ def test_training_steps_lower_to_lax_convolutions_on_accelerators(rng, platform,
     stage = recipe_of("dfg").stages(config)[index]
     step = steps.compile_step(network, stage, config, steps.device_mesh(1))
     arguments = (
-        steps.weights_of(network),
+        weights_of(network),
         steps.first_moments(network, stage, config),
         random_batch(rng, 1),
     )

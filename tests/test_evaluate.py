@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 
 import gazejax
-from gazejax.evaluation.motion_statistics import motion_statistics
+from experiments.motion_statistics import motion_statistics
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.models.gaze import constants_file
 from gazejax.recordings import open_recordings

@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from safetensors.numpy import load_file
 
 import gazejax
-from gazejax.evaluation.recognition import recognise
 from gazejax.inference.pipeline import gather, observe
+from gazejax.models.gaze.hands import HandCues
 from gazejax.recordings import open_recordings
 from gazejax.recordings.synthetic import synthetic_recordings
-from gazejax.training import storage
 from gazejax.training.data import frequent_classes
-from gazejax.training.hands import HandCues
 from gazejax.video import open_video, synthetic
 from tests.helpers import pixels_of
 
@@ -47,7 +46,12 @@ def test_a_gaze_model_overfits_reloads_and_never_sees_labels(encoder_weights, tm
     relabelled = dataclasses.replace(
         recording, gaze_px=track.xy_px, fixation=np.arange(12) % 2 == 0
     )
-    assert gazejax.evaluate(relabelled, model, checkpoint=exported).gaze["error_deg"][model] < 1e-3
+    assert (
+        gazejax.evaluate(relabelled, model, checkpoint=exported, with_training_data=True).gaze[
+            "error_deg"
+        ][model]
+        < 1e-3
+    )
     if model in ("ldtat", "two-stream-lstm", "yin"):
         stream, upright = (
             gazejax.Stream(model, fps=15, checkpoint=exported),
@@ -121,9 +125,9 @@ def test_a_segmentation_model_overfits_and_reloads(command, recordings, rng, tmp
     assert (labels == recording.actions).mean() > 0.95
     shuffled = dataclasses.replace(recording, actions=labels)
     assert (
-        gazejax.evaluate(shuffled, model, checkpoint=tmp_path / "run").events["clustered_accuracy"][
-            model
-        ]
+        gazejax.evaluate(
+            shuffled, model, checkpoint=tmp_path / "run", with_training_data=True
+        ).events["clustered_accuracy"][model]
         == 1
     )
 
@@ -132,14 +136,19 @@ def test_a_segmentation_model_overfits_and_reloads(command, recordings, rng, tmp
 def test_c3d_overfits_and_without_gaze_gives_segment_its_features(recordings, tmp_path, gaze):
     take = recordings / "take2.mp4"
     gazejax.train("c3d", take, tmp_path, steps=120, batch=4, width=4, gaze=gaze)
-    result = recognise(take, tmp_path)
-    assert result.accuracy == 1 > result.commonest
-    assert storage.load(tmp_path, ["c3d"]).network.convs[0].kernel.shape[3] == 3 + (gaze != "none")
+    result = gazejax.evaluate(take, "c3d", checkpoint=tmp_path, with_training_data=True)
+    assert result.actions_named == 1 > result.commonest_action
+    assert load_file(tmp_path / "weights/model.safetensors")["convs.0.kernel"].shape[3] == 3 + (
+        gaze != "none"
+    )
     if gaze == "none":
         assert gazejax.segment(take, "surprise-paper", features=tmp_path).surprise[1:].min() > 0
     else:
         moved = dataclasses.replace(gazejax.open_recording(take), gaze_px=np.zeros((120, 2)))
-        pd.testing.assert_frame_equal(recognise(moved, tmp_path).confusion, result.confusion)
+        pd.testing.assert_frame_equal(
+            gazejax.evaluate(moved, "c3d", checkpoint=tmp_path, with_training_data=True).confusion,
+            result.confusion,
+        )
 
 
 def test_classes_are_ranked_by_instances_and_not_by_frames(recordings):

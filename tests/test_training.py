@@ -14,10 +14,10 @@ from safetensors.numpy import load_file
 
 import gazejax
 from gazejax.metrics.gaze import angular_error_deg
+from gazejax.models.inputs import RawPictures
 from gazejax.recordings.synthetic import synthetic_recordings
-from gazejax.training import storage
 from gazejax.training.data import Examples, hold_out
-from gazejax.training.inputs import RawPictures
+from gazejax.training.workdir import Checkpoints
 
 SMALL = ["--model", "dfg", "--width", "2", "--batch", "2", "--steps", "8", "--save-every", "1"]
 SMALL += ["--learning-rate", "1e-4"]
@@ -54,7 +54,7 @@ def test_a_run_killed_in_mid_save_ends_like_an_unbroken_one(start, workdir, tmp_
     process.kill()
     assert process.wait() != 0
     with pytest.raises(gazejax.InputError, match="has not finished"):
-        storage.load(tmp_path, ["dfg"])
+        gazejax.anticipate("any.mp4", tmp_path)
     assert start(tmp_path).wait() == 0
     for name in ("weights/model.safetensors", "losses.csv"):
         assert (tmp_path / name).read_bytes() == (workdir / name).read_bytes()
@@ -94,7 +94,7 @@ def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(recording
         gazejax.train(
             "saldirect", recordings, tmp_path, width=1, batch=1, learning_rate=1e30, save_every=1
         )
-    assert storage.Checkpoints(tmp_path).step == 1 and not (tmp_path / "weights").exists()
+    assert Checkpoints(tmp_path).step == 1 and not (tmp_path / "weights").exists()
 
 
 def test_every_stage_trains_in_bfloat16_and_scores_what_it_held_out(
@@ -143,6 +143,7 @@ def test_horizon_scores_compare_each_answer_with_later_gaze(command, workdir, re
             "evaluate",
             recordings / "take0.mp4",
             "--horizons",
+            "--with-training-data",
             "--checkpoint",
             workdir,
             "--out",
@@ -174,7 +175,7 @@ def test_nothing_answers_without_trained_weights(command, workdir, clip, tmp_pat
     copy = shutil.copytree(workdir / "weights", tmp_path / "copy")
     (copy / "model.safetensors").write_bytes(b"cut")
     assert "damaged" in command("anticipate", clip, "--checkpoint", copy, *out)[2][0]
-    (copy / "model.json").write_text(json.dumps({"format_version": 2}))
+    (copy / "model.json").write_text(json.dumps({"format_version": 99}))
     assert "update gazejax" in command("anticipate", clip, "--checkpoint", copy, *out)[2][0]
 
 

@@ -20,25 +20,26 @@ from experiments.benchmarks.timing import race
 from experiments.common import SMOKE, Experiment, run
 from experiments.reference.dfg import DFG
 from gazejax.metrics import maps
-from gazejax.models.future import look_ahead
+from gazejax.models.future.dfg import DESIGNS, DeepFutureGaze
+from gazejax.networks.weights import Trained, weights_of
 from gazejax.training import steps
-from gazejax.training.recipe import Batch, configure, recipe_of
-from gazejax.training.storage import Trained
+from gazejax.training.recipe import Batch
+from gazejax.training.recipes import configure, recipe_of
 
 BATCH = flags.DEFINE_integer("batch", 4, "Clips in a step.")
 TASKS = ("inference", "G and D step", "GP step")
 
 
 def ours(task: str, trained: Trained, batch: Batch) -> Callable[[], object]:
-    config, network = trained
+    config, network = trained.config, trained.network
     if task == "inference":
-        return lambda: look_ahead(trained, batch.inputs["picture"][:, 0], 32)
+        return lambda: DeepFutureGaze(trained).look_ahead(batch.inputs["picture"][:, 0])
     stage, mesh = (
         recipe_of("dfg").stages(config)[TASKS.index(task) - 1],
         steps.device_mesh(config.batch),
     )
     step = steps.compile_step(network, stage, config, mesh)
-    weights = jax.tree.map(np.array, steps.weights_of(network))
+    weights = jax.tree.map(np.array, weights_of(network))
     state = list(
         steps.on_every_device((weights, steps.first_moments(network, stage, config)), mesh)
     )
@@ -54,7 +55,7 @@ def ours(task: str, trained: Trained, batch: Batch) -> Callable[[], object]:
 def theirs(task: str, trained: Trained, batch: Batch, channels_last: bool) -> Callable[[], object]:
     device = "cuda" if torch.cuda.is_available() else "cpu"
     peer = DFG(trained.config.width).to(device)
-    peer.copy_from(jax.device_get(steps.weights_of(trained.network)))
+    peer.copy_from(jax.device_get(weights_of(trained.network)))
     real = (
         torch.tensor(batch.inputs["picture"] / 127.5 - 1, dtype=torch.float32, device=device)
         .movedim(-1, 1)
@@ -85,7 +86,7 @@ def main(experiment: Experiment) -> None:
         )
         for precision in ("float32", "bfloat16")[: 1 if SMOKE.value else 2]
     }
-    network = recipe_of("dfg").network(configs["float32"], nnx.Rngs(0))
+    network = DESIGNS["dfg"].network(configs["float32"], nnx.Rngs(0))
     network.eval()  # type: ignore[attr-defined]
     rows = {}
     for task in TASKS[: 1 if SMOKE.value else 3]:

@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gazejax.cli.destinations import Outputs
-from gazejax.cli.flags import add_video_flags
+from gazejax.cli.flags import add_video_flags, model_options
+from gazejax.models import registry
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -18,17 +19,22 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
+    from gazejax.anticipation import anticipate
     from gazejax.cli.batch import run_batch
-    from gazejax.inference.anticipation import anticipate
-    from gazejax.models.future import MODELS
-    from gazejax.training import storage
+    from gazejax.inference.anticipation import future_model_in
     from gazejax.video import Video
 
-    trained = storage.load(flags.checkpoint, MODELS)
+    model = registry.build(future_model_in(flags.checkpoint), model_options(flags), "future")
 
     def work(video: Video, outputs: Outputs) -> str | None:
         result = anticipate(
-            video, trained, every=flags.every, picture=outputs.get("picture"), progress=True
+            video,
+            model=model,
+            every=flags.every,
+            fov_deg=flags.fov_deg,
+            fisheye=flags.fisheye,
+            picture=outputs.get("picture"),
+            progress=True,
         )
         result.to_csv(outputs["out"])
         return result.damage

@@ -1,6 +1,7 @@
 """Flags that several commands share."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,8 +57,8 @@ def add_model_flags(parser: ArgumentParser) -> None:
 
 
 def model_options(flags: Namespace) -> Options:
-    """Collects what `add_model_flags` declared."""
-    return Options(flags.checkpoint, flags.params, flags.features)
+    """Collects whichever of the models' options a command has."""
+    return Options(*(getattr(flags, option.name, None) for option in fields(Options)))
 
 
 def add_reading_flags(parser: ArgumentParser) -> None:

@@ -2,19 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from gazejax.models.events.registry import SEGMENTERS
 from gazejax.models.registry import MODELS
 
 
 def add_flags(parser: ArgumentParser) -> None:
-    """It has none."""
+    """Declares the command's flags, of which it has none."""
 
 
 def run(flags: Namespace) -> int:
-    for name, entry in (MODELS | SEGMENTERS | MODELS).items():
-        gives = [
-            task for task, known in (("gaze", MODELS), ("events", SEGMENTERS)) if name in known
-        ]
-        print(f"{name:17} {', '.join(gives):13} {entry.summary}")
-    print(f"{'c3d':17} {'actions':13} trained: gaze-aided recognition, and features for segment")
+    """Runs the command, and returns its exit status."""
+    for name, model in MODELS.items():
+        print(f"{name:17} {', '.join(model.tasks):21} {model.summary}")
     return 0

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gazejax.cli.destinations import Outputs
-from gazejax.cli.flags import add_video_flags
+from gazejax.cli.flags import add_video_flags, model_options
 from gazejax.errors import InputError
-from gazejax.models.events import registry
+from gazejax.models import registry
 
 _OUTPUTS = {
     "out": ".csv",
@@ -53,10 +53,8 @@ def run(flags: Namespace) -> int:
     from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.video import Video
 
-    options = registry.EventOptions(
-        flags.coarseness, flags.count, flags.streaming, flags.features, flags.checkpoint
-    )
-    model = registry.build(flags.model, options)
+    options = model_options(flags)
+    model = registry.build(flags.model, options, "events")
     one_array = flags.features and Path(flags.features).suffix == ".npy"
     if one_array and len(flags.inputs) > 1:
         raise InputError("--features: for several inputs, give a folder of NAME.npy files")

@@ -6,18 +6,24 @@ from pathlib import Path
 
 from gazejax.cli.flags import add_force_flag, add_reading_flags, reading_options
 from gazejax.errors import InputError
-from gazejax.training.config import PRECISIONS, PRESETS, Config
-from gazejax.training.names import TRAINABLE
+from gazejax.models.registry import MODELS
+from gazejax.networks.config import PRECISIONS, PRESETS, Config
 
 
 def numbers(text: str) -> tuple[float, ...]:
+    """Reads numbers with commas between them."""
     return tuple(map(float, text.split(",")))
 
 
 def add_flags(parser: ArgumentParser) -> None:
     """Declares the command's flags."""
     add = parser.add_argument
-    add("--model", required=True, metavar="NAME", help=", ".join(TRAINABLE))
+    add(
+        "--model",
+        required=True,
+        metavar="NAME",
+        help=", ".join(name for name in MODELS if MODELS[name].design),
+    )
     add("--data", required=True, nargs="+", type=Path, metavar="PATH", help="recordings")
     add("--workdir", required=True, type=Path, metavar="DIR")
     add("--preset", choices=PRESETS, default="tiny", help="tiny (default) suits a laptop")
@@ -40,7 +46,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--prior", action="store_const", const=True, help="dfg: add the pathway DFG-P")
     add("--horizon", type=int, metavar="N", help="salicon: learn the gaze N frames later")
-    add("--features", metavar="SOURCE", help="segmentation: resnet18, .npy folder or trained c3d")
+    add("--features", metavar="SOURCE", help="an encoder; for events also .npy files or a c3d")
     add("--gaze", metavar="SOURCE", help="c3d: none, recorded, or MODEL[:CHECKPOINT]")
     add = parser.add_argument_group("several hosts, which share the workdir").add_argument
     add("--coordinator", metavar="HOST:PORT", help="where host 0 listens")
@@ -53,7 +59,6 @@ def run(flags: Namespace) -> int:
     import jax
 
     from gazejax.training.loop import train
-    from gazejax.training.verdict import held_out_scores
 
     if any(
         given := [flag is not None for flag in (flags.coordinator, flags.hosts, flags.host_index)]
@@ -75,6 +80,7 @@ def run(flags: Namespace) -> int:
         preset=flags.preset,
         reading=reading_options(flags),
         save_every=flags.save_every,
+        force=flags.force,
         progress=True,
         **{name: value for name, value in vars(flags).items() if name in settings},
     )
@@ -84,5 +90,5 @@ def run(flags: Namespace) -> int:
             f"Use it with --checkpoint {flags.workdir}"
         )
         if result.held_out:
-            print(f"\nHeld out of training:\n{held_out_scores(result, flags.workdir)}")
+            print(f"\nHeld out of training:\n{result.held_out_scores()}")
     return 0

@@ -55,6 +55,9 @@ def _frame_labels(results: Sequence[Segmented], model: str) -> Sequence[np.ndarr
     features = [cut.features for cut in cuts if cut.features is not None]
     if len(own) == len(cuts):
         labels = np.concatenate(own).repeat(lengths)
+        if not set(labels) & set(np.concatenate(truth)) - {BACKGROUND}:  # Groups, and not names.
+            groups = np.unique(labels, return_inverse=True)[1]
+            labels = segments.name_groups(groups, np.concatenate(truth))
     elif len(features) == len(cuts):
         groups = group(np.concatenate(features), len(set(np.concatenate(truth))))
         labels = segments.name_groups(groups.repeat(lengths), np.concatenate(truth))

@@ -1,51 +1,54 @@
 """Which models an evaluation runs."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from gazejax.errors import InputError, refuse_unused
 from gazejax.models import registry
-from gazejax.models.base import GazeModel
-from gazejax.models.events.base import Segmenter
-from gazejax.models.events.registry import SEGMENTERS, EventOptions
+from gazejax.models.base import Observer
+from gazejax.models.registry import Task
 
 Models = str | Sequence[str] | Mapping[str, Any]
+Lineup = dict[Task, dict[str, Any]]
+"""For each task, the models that were asked for, by name. The controls are not among them."""
+
 _CONTROLS = ("center", "fixed-point", "even-cuts")
+_TRUTH = {"gaze": "gaze", "future": "gaze", "events": "action labels", "actions": "action labels"}
 
 
-class Lineup(NamedTuple):
-    """The models that were asked for, without the controls. A name can be in both parts."""
-
-    gaze: dict[str, GazeModel]
-    events: dict[str, Segmenter]
-
-    @property
-    def needs_video(self) -> bool:
-        return any(model.reduction for model in self.gaze.values()) or bool(self.events)
-
-
-def line_up(models: Models, options: registry.Options, has_gaze: bool, has_actions: bool) -> Lineup:
-    """Builds the models for which the recordings have something to be scored on."""
-    lineup = Lineup({}, {})
+def line_up(models: Models, options: registry.Options, tasks: Collection[Task]) -> Lineup:
+    """Builds the models for those tasks on which the recordings can score them."""
+    lineup: Lineup = {task: {} for task in registry.TASKS}
     if isinstance(models, Mapping):
         for name, model in models.items():
-            (lineup.events if hasattr(model, "cut") else lineup.gaze)[name] = model
+            lineup[_task_of(model)][name] = model
         return lineup
     used: set[str] = set()
     names = [name.strip() for name in (models.split(",") if isinstance(models, str) else models)]
     for name in (name for name in names if name not in ("", *_CONTROLS)):
-        if name not in SEGMENTERS:
-            registry.lookup(name)
-        if has_gaze and (entry := registry.MODELS.get(name)):
-            lineup.gaze[name] = registry.build_among(name, options)
-            used.update(entry.takes)
-        if has_actions and (cutter := SEGMENTERS.get(name)):
-            given = EventOptions(features=options.features, checkpoint=options.checkpoint)
-            lineup.events[name] = cutter.build(name, given)
-            used.update(cutter.takes)
-        if (has_gaze or has_actions) and name not in lineup.gaze | lineup.events:
-            lacking = "action labels" if has_gaze else "gaze"
+        model = registry.lookup(name, "future" if "future" in tasks else None)
+        scorable = [task for task in model.tasks if task in tasks]
+        if tasks and not scorable:
+            lacking = _TRUTH[model.tasks[0]]
             raise InputError(f"{name} cannot be scored, because no recording has {lacking}")
-    if has_gaze or has_actions:
-        refuse_unused(options._asdict(), used, names)
+        for task in scorable:
+            lineup[task][name] = registry.build_among(name, options, task)
+            used.update(model.takes(task))
+    if tasks:
+        refuse_unused(vars(options), used, names)
     return lineup
+
+
+def members(lineup: Lineup) -> list[tuple[str, Observer]]:
+    """Lists every model with its name, whatever its task."""
+    return [member for models in lineup.values() for member in models.items()]
+
+
+def needs_video(lineup: Lineup) -> bool:
+    """Whether any of the models cannot do without the picture."""
+    return bool(lineup["events"]) or any(model.reduction for _, model in members(lineup))
+
+
+def _task_of(model: Any) -> Task:
+    marks: dict[Task, str] = {"events": "cut", "future": "look_ahead", "actions": "probabilities"}
+    return next((task for task, method in marks.items() if hasattr(model, method)), "gaze")

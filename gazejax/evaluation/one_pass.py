@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from gazejax.evaluation import external
 from gazejax.evaluation.event_tables import Segmented
 from gazejax.evaluation.tally import Tally
 from gazejax.inference.pipeline import Pictures, Runner, Seen, gather, observe
 from gazejax.models.base import Gaze, GazeModel, Observer, Setting
-from gazejax.models.events.base import Segmenter
+from gazejax.models.events.base import Cut, Segmenter
 from gazejax.models.events.even import EvenCuts
 from gazejax.recordings import Recording
-from gazejax.times import nearest
 from gazejax.video import Reduction
 from gazejax.video.chunks import CHUNK_FRAMES, Chunk
 
@@ -24,11 +24,15 @@ def score_recording(
     gaze_models: Mapping[str, GazeModel],
     segmenters: Mapping[str, Segmenter],
     other_xy: np.ndarray | None,
+    other_cut: Cut | None,
     seed: int,
     thumbnails: bool,
     advance: Callable[[int], object],
 ) -> tuple[Segmented | None, str | None]:
-    """Fills the tally. Returns the events, and where the video broke, if it did."""
+    """Fills the tally with every gaze model's scores, and those of another tool's points.
+
+    Returns each event model's cut and another tool's, and where the video broke, if it did.
+    """
     recording = tally.recording
     observers: dict[tuple[str, str], Observer] = {
         ("gaze", name): m for name, m in gaze_models.items()
@@ -46,10 +50,10 @@ def score_recording(
     def scored() -> Iterator[Seen]:
         for seen in _watch(recording, list(observers.values()), seed):
             outputs = dict(zip(observers, seen.outputs, strict=True))
-            rows = nearest(recording.time_s, seen.times_s)
+            rows = recording.rows_at(seen.times_s)
             points: dict[str, Any] = {}
             if other_xy is not None:
-                points["predictions"] = (None, Gaze(other_xy[rows], None))
+                points[external.NAME] = (None, Gaze(other_xy[rows], None))
             points |= {name: (model, outputs["gaze", name]) for name, model in gaze_models.items()}
             tally.add(rows, points, outputs.get(("pictures", "")))
             advance(len(rows))
@@ -61,10 +65,17 @@ def score_recording(
     pairs = zip(segmenters.items(), outputs, strict=True)
     cuts = {name: model.cut(output, times_s) for (name, model), output in pairs}
     cuts = cuts or {"even-cuts": EvenCuts().cut(None, times_s)}
-    truth = recording.actions[nearest(recording.time_s, times_s)]
-    return Segmented(
-        recording.name, recording.session or recording.name, times_s, truth, cuts
-    ), damage
+    if other_cut:
+        cuts = {external.NAME: _within(other_cut, len(times_s)), **cuts}
+    truth = recording.actions[recording.rows_at(times_s)]
+    return Segmented(recording.name, recording.session_name, times_s, truth, cuts), damage
+
+
+def _within(cut: Cut, frames: int) -> Cut:
+    """The events that begin in the part of a video that decoded."""
+    assert cut.labels is not None
+    kept = cut.starts < frames
+    return cut._replace(starts=cut.starts[kept], labels=cut.labels[kept])
 
 
 def _watch(recording: Recording, observers: list[Observer], seed: int) -> Iterator[Seen]:

@@ -1,71 +1,77 @@
-"""The accuracy and confusion matrix of a trained `c3d`."""
+"""Scoring a model that names actions."""
 
-import tempfile
-from dataclasses import dataclass
-from pathlib import Path
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
-import jax
 import numpy as np
 import pandas as pd
 
 from gazejax.errors import InputError
-from gazejax.files import PathLike
-from gazejax.models.future import in_batches
-from gazejax.networks.c3d import CLIP_FRAMES
-from gazejax.recordings import ReadOptions, open_recordings
-from gazejax.recordings.discovery import Paths
-from gazejax.training import storage
-from gazejax.training.data import Examples
-from gazejax.training.recipes.recognition import RECIPES, class_logits
+from gazejax.inference.pipeline import observe
+from gazejax.inference.prediction import track_of
+from gazejax.metrics.segments import run_starts
+from gazejax.models import registry
+from gazejax.recordings import Recording
+from gazejax.times import nearest
+
+if TYPE_CHECKING:
+    from gazejax.models.recognition import Recogniser
 
 
-@dataclass(frozen=True, eq=False)
-class Recognition:
-    confusion: pd.DataFrame
-    """Actions, counted by true class (rows) and by predicted class (columns)."""
+def confusion(recordings: Sequence[Recording], model: "Recogniser") -> pd.DataFrame:
+    """Counts the labelled actions of known classes by true class and by the class that is named.
 
-    @property
-    def accuracy(self) -> float:
-        return float(np.trace(self.confusion) / self.confusion.to_numpy().sum())
-
-    @property
-    def commonest(self) -> float:
-        """The control: the accuracy of always naming the most frequent of these actions."""
-        counts = self.confusion.sum(axis=1)
-        return float(counts.max() / counts.sum())
-
-    def __str__(self) -> str:
-        return (
-            f"c3d names {self.accuracy:.1%} of {self.confusion.to_numpy().sum()} actions in "
-            f"{len(self.confusion)} classes (always the commonest: {self.commonest:.1%})"
-        )
-
-
-def recognise(
-    recordings: Paths, checkpoint: PathLike | None, reading: ReadOptions = ReadOptions()
-) -> Recognition:
-    """Names each labelled action of a known class, by the mean over clips 8 frames apart."""
-    config, network = storage.load(checkpoint, ["c3d"])
-    found = open_recordings(recordings, reading).whole().having("action labels")
-    usable = [each for each in found if np.isin(np.asarray(each.actions), config.classes).any()]
+    An action is named by the mean over its clips, each of which begins half way through the last.
+    """
+    classes = list(model.classes)
+    counts = np.zeros((len(classes), len(classes)), int)
+    usable = [each for each in recordings if np.isin(np.asarray(each.actions), classes).any()]
     if not usable:
-        raise InputError("no video has an action of a class that c3d knows")
-    recipe, logits_of = RECIPES["c3d"], jax.jit(class_logits, static_argnums=2)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        cache = Path(scratch, "cache")
-        examples = Examples(
-            recipe.prepare(usable, config), recipe.inputs(config), cache, config.classes, True
-        )
-        firsts = examples.firsts("label", CLIP_FRAMES)
-        starts = examples.starts[np.searchsorted(examples.starts, firsts, "right") - 1]
-        taken = (firsts - starts) % (CLIP_FRAMES // 2) == 0
-        logits = in_batches(
-            lambda some: logits_of(network, examples.batch(some, CLIP_FRAMES), config.precision),
-            firsts[taken],
-        )
-    votes = pd.DataFrame(np.asarray(jax.nn.softmax(logits))).groupby(starts[taken]).mean()
-    counts = np.zeros((len(config.classes),) * 2, int)
-    np.add.at(counts, (examples.label[votes.index], votes.to_numpy().argmax(axis=1)), 1)
-    return Recognition(
-        pd.DataFrame(counts, pd.Index(config.classes, name="true"), list(config.classes))
+        raise InputError("no video has an action of a class that the model knows")
+    for recording in with_gaze_from(model.gaze_source, usable):
+        for label, votes in _votes(recording, model):
+            counts[classes.index(label), votes.argmax()] += 1
+    return pd.DataFrame(counts, pd.Index(classes, name="true"), classes)
+
+
+def with_gaze_from(source: str, recordings: Sequence[Recording]) -> list[Recording]:
+    """Gives recordings the gaze of `MODEL[:CHECKPOINT]`. `none` and `recorded` change nothing."""
+    if source in ("none", "recorded"):
+        return list(recordings)
+    name, _, checkpoint = source.partition(":")
+    model, changed = registry.build(name, registry.Options(checkpoint or None)), []
+    for recording in recordings:
+        assert recording.video
+        track = track_of(recording.video, model, recording.camera)
+        gaze_px = track.xy_px[nearest(track.time_s, recording.time_s)]
+        changed.append(dataclasses.replace(recording, gaze_px=gaze_px))
+    return changed
+
+
+def _votes(recording: Recording, model: "Recogniser") -> Iterator[tuple[str, np.ndarray]]:
+    """Each action's true label, and the sum of its clips' probabilities."""
+    assert recording.video and recording.actions is not None
+    length, starts = model.clip_frames, run_starts(recording.actions)
+    firsts, lasts, owners = np.transpose(
+        [
+            (first, min(first + length, end) - 1, start)
+            for start, end in zip(starts, [*starts[1:], len(recording)], strict=True)
+            if recording.actions[start] in model.classes
+            for first in range(start, max(end - length, start) + 1, length // 2)
+        ]
     )
+    # A clip of a short action repeats its last frame, without gaze.
+    wanted = firsts[:, None] + np.arange(length)
+    rows = np.minimum(wanted, lasts[:, None])
+    gaze_xy = np.where((rows == wanted)[..., None], recording.gaze_xy[rows], np.nan)
+    votes = np.zeros((len(firsts), len(model.classes)))
+    earlier: list[np.ndarray] = []
+    for seen in observe(recording.video, [model], recording.camera):
+        pictures = np.concatenate([*earlier, seen.outputs[0]])
+        ending = slice(*np.searchsorted(lasts, [seen.numbers[0], seen.numbers[-1] + 1]))
+        if len(places := rows[ending] - (seen.numbers[-1] + 1 - len(pictures))):
+            votes[ending] = model.probabilities(pictures[places], gaze_xy[ending].astype("f4"))
+        earlier = [pictures[-length:]]
+    for start, summed in pd.DataFrame(votes).groupby(owners).sum().iterrows():
+        yield recording.actions[start], summed.to_numpy()

@@ -18,7 +18,7 @@ def gaze_tables(tallies: Sequence[Tally], protocol: str) -> tuple[pd.DataFrame, 
         return pd.DataFrame(), pd.DataFrame()
     about = pd.DataFrame(map(_describe, tallies))
     frames = about["frames_scored"].to_numpy()
-    resampling = Resampling([tally.recording.session or tally.recording.name for tally in tallies])
+    resampling = Resampling([tally.recording.session_name for tally in tallies])
     overall, details = [], []
     for model in tallies[0].sums:
         sums = {

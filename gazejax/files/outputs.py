@@ -45,10 +45,6 @@ class Output:
     def __truediv__(self, name: str) -> "Output":
         return replace(self, path=self.path / name, in_folder=True)
 
-    def with_origin(self, origin: Origin) -> "Output":
-        """Gives the same output, as the result of this command and these inputs."""
-        return replace(self, origin=origin)
-
     def objection(self) -> str | None:
         """Says why the file that is there must stay, or gives None if nothing would be lost."""
         target = self.path.resolve()

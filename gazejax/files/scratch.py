@@ -49,11 +49,14 @@ def atomic(path: PathLike) -> Iterator[Path]:
 
 
 @contextmanager
-def sole_use(folder: Path, work: str) -> Iterator[None]:
-    """Keeps other processes from doing the same work in a folder while the block runs."""
+def sole_use(folder: Path, work: str, share: int = 0) -> Iterator[None]:
+    """Keeps other processes from doing the same work in a folder while the block runs.
+
+    Processes that divide the work among them each name their own `share`.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        held = FileLock(folder / f".gazejax-{work}.lock").acquire(blocking=False)
+        held = FileLock(folder / f".gazejax-{work}-{share}.lock").acquire(blocking=False)
     except TimeoutError as error:
         raise InputError(
             f"{folder}: another process is {work} there; wait for it, or use another folder"

@@ -1,99 +1,74 @@
-"""Gaze up to 31 frames ahead, from each frame alone."""
+"""Gaze up to 31 frames ahead of each frame of a video."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
+import jax
 import numpy as np
 
 from gazejax.camera import Camera
 from gazejax.errors import InputError, warn_of_damage
-from gazejax.files import PathLike, check_outputs, writing
+from gazejax.files import PathLike
 from gazejax.files.tables import write_columns
-from gazejax.inference.pipeline import Pictures, Seen, gather, observe
-from gazejax.models import future
-from gazejax.networks.dfg import HORIZONS
-from gazejax.training import storage
-from gazejax.training.storage import Trained
-from gazejax.video import Source, Video, open_video
+from gazejax.inference.pipeline import Seen, gather, observe
+from gazejax.models.future.base import HORIZONS, FutureModel
+from gazejax.video import Video
 
 
 @dataclass(frozen=True, eq=False)
 class Anticipation:
-    """Horizon h of a frame is the gaze expected h frames after it."""
+    """Where the wearer is expected to look, with a row for each frame that is looked ahead from."""
 
     frame: np.ndarray
     time_s: np.ndarray
     xy_px: np.ndarray
-    """(frames, 32, 2)."""
+    """(frames, 32, 2). Horizon h is the gaze that is expected h frames later."""
+    camera: Camera
     damage: str | None = None
+    """Where the video broke, if it did."""
 
     def to_csv(self, path: PathLike, *, force: bool = False) -> None:
-        """Writes an anticipation CSV."""
+        """Writes an anticipation CSV. Without `force` it replaces only a file of gazejax's."""
         x_px, y_px = self.xy_px.reshape(-1, 2).T
         columns = {
-            "frame": (self.frame.repeat(HORIZONS), "d"),
+            "frame": (self.frame.repeat(HORIZONS), ""),
             "time_s": (self.time_s.repeat(HORIZONS), ".6f"),
-            "horizon": (np.tile(np.arange(HORIZONS), len(self.frame)), "d"),
+            "horizon": (np.tile(np.arange(HORIZONS), len(self.frame)), ""),
             "x_px": (x_px, ".2f"),
             "y_px": (y_px, ".2f"),
         }
         write_columns(path, columns, force)
 
 
-def anticipate(
-    source: Source,
-    checkpoint: PathLike | Trained | None = None,
-    *,
-    every: int = 1,
-    picture: PathLike | None = None,
-    fps: float | None = None,
-    start_s: float | None = None,
-    end_s: float | None = None,
-    progress: bool = False,
+def future_model_in(checkpoint: PathLike | None) -> str:
+    """Names the model that anticipates when a user gives only a checkpoint."""
+    from gazejax.networks.weights import stored_model
+
+    return stored_model(checkpoint, suggested="dfg")
+
+
+def anticipation_of(
+    video: Video, model: FutureModel, camera: Camera, every: int = 1, progress: bool = False
 ) -> Anticipation:
-    """Anticipates gaze with a trained `dfg`, `saldirect` or `salfusion`.
-
-    Args:
-        source: as for `predict`.
-        checkpoint: a training workdir or exported weights.
-        every: takes only every so many frames, which is as many times faster.
-        picture: a PNG to write, of generated frames, mask and gaze for the first frame.
-        fps, start_s, end_s, progress: as for `predict`.
-    """
-    trained = (
-        checkpoint if isinstance(checkpoint, Trained) else storage.load(checkpoint, future.MODELS)
+    """Anticipates gaze from every so many frames of a video that is already open."""
+    passing = look_ahead(video, model, camera, every, progress)
+    seen, damage = gather(part._replace(outputs=[part.outputs[0].xy]) for part in passing)
+    warn_of_damage(damage, len(seen.numbers))
+    return Anticipation(
+        seen.numbers, seen.times_s, seen.outputs[0] * camera.size_px, camera, damage
     )
-    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
-    check_outputs([picture] if picture else [], video.files)
-    passing = look_ahead(video, trained, every, progress)
-    (numbers, times_s, [xy]), damage = gather(
-        seen._replace(outputs=seen.outputs[:1]) for seen in passing
-    )
-    warn_of_damage(damage, len(numbers))
-    if picture:
-        from gazejax.viz.future import future_figure
-
-        first = video.reducer(future.REDUCTION)(next(video.pictures()).frame)
-        with writing(picture) as scratch:
-            future_figure(trained, first[None]).savefig(scratch, dpi=120)
-    return Anticipation(numbers, times_s, xy * (video.width_px, video.height_px), damage)
 
 
 def look_ahead(
-    video: Video, trained: Trained, every: int = 1, progress: bool = False
+    video: Video, model: FutureModel, camera: Camera, every: int = 1, progress: bool = False
 ) -> Iterator[Seen]:
-    """Yields points and maps for each horizon of every so many frames, a chunk at a time."""
+    """Yields the `Future` of every so many frames, a chunk at a time."""
     if every < 1:
         raise InputError(f"every must be 1 or more, not {every}")
     count = 0
-    camera = Camera(video.width_px, video.height_px)
-    for numbers, times_s, [pictures] in observe(
-        video, [Pictures(future.REDUCTION)], camera, progress=progress
-    ):
-        taken, count = slice(-count % every, None, every), count + len(numbers)
-        if len(numbers[taken]):
-            yield Seen(
-                numbers[taken],
-                times_s[taken],
-                list(future.look_ahead(trained, pictures[taken], HORIZONS)),
-            )
+    for seen in observe(video, [model], camera, progress=progress):
+        taken = jax.tree.map(itemgetter(slice(-count % every, None, every)), seen)
+        count += len(seen.numbers)
+        if len(taken.numbers):
+            yield taken._replace(outputs=[model.look_ahead(taken.outputs[0])])

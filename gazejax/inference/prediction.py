@@ -55,8 +55,19 @@ def predict(
     """
     built = registry.build(model, registry.Options(checkpoint, params, features))
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
-    camera = camera_of(video, fov_deg, fisheye)
-    passing = observe(video, [built], camera, seed, progress)
+    return track_of(video, built, camera_of(video, fov_deg, fisheye), seed, map_size, progress)
+
+
+def track_of(
+    video: Video,
+    model: GazeModel,
+    camera: Camera,
+    seed: int = 0,
+    map_size: int | None = None,
+    progress: bool = False,
+) -> Track:
+    """Predicts gaze in a video that is already open, through a camera that is known."""
+    passing = observe(video, [model], camera, seed, progress)
     seen, damage = gather(keep_maps(part, map_size) for part in passing)
     warn_of_damage(damage, len(seen.numbers))
     return as_track(seen, camera, damage)
@@ -89,7 +100,7 @@ def as_track(seen: Seen, camera: Camera, damage: str | None = None) -> Track:
         for column in (gaze.confidence, gaze.surprise)
     )
     xy_px = gaze.xy * camera.size_px
-    return Track(seen.numbers, seen.times_s, xy_px, confidence, surprise, gaze.map, damage)
+    return Track(seen.numbers, seen.times_s, xy_px, confidence, surprise, camera, gaze.map, damage)
 
 
 class Point(NamedTuple):

@@ -7,9 +7,9 @@ from gazejax.files import PathLike
 from gazejax.inference.events import Events
 from gazejax.inference.pipeline import gather, observe
 from gazejax.inference.prediction import as_track, camera_of, keep_maps
-from gazejax.models import registry as gaze_registry
+from gazejax.models import registry
 from gazejax.models.base import GazeModel
-from gazejax.models.events import labels, registry
+from gazejax.models.events import labels
 from gazejax.models.events.base import Segmenter
 from gazejax.video import Source, open_video
 
@@ -49,11 +49,11 @@ def segment(
     """
     if groups is not None and groups < 1:
         raise InputError(f"the number of groups must be 1 or more, not {groups}")
-    options = registry.EventOptions(coarseness, count, streaming, features, checkpoint)
-    segmenter = registry.build(model, options)
+    options = registry.Options(checkpoint, None, features, coarseness, count, streaming)
+    segmenter = registry.build(model, options, "events")
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
     camera = camera_of(video, fov_deg, fisheye)
-    observers = [gaze_registry.build(gaze), segmenter] if gaze else [segmenter]
+    observers = [registry.build(gaze), segmenter] if gaze else [segmenter]
     passing = observe(video, observers, camera, progress=progress)
     seen, damage = gather(keep_maps(part, map_size) if gaze else part for part in passing)
     warn_of_damage(damage, len(seen.numbers))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.files import PathLike
 from gazejax.files.tables import gaze_columns, write_columns
 
@@ -25,6 +26,8 @@ class Track:
     """From 0 to 1: the belief within about 5° of the point, discounted while the head turns."""
     surprise: np.ndarray
     """The frame's configuration energy."""
+    camera: Camera
+    """The size of the frame and the lens, by which pixels become directions."""
     maps: np.ndarray | None = field(default=None, repr=False)
     """(time, size, size) over the whole frame, each summing to 1, if they were asked for."""
     damage: str | None = None
@@ -32,6 +35,11 @@ class Track:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    @property
+    def xy(self) -> np.ndarray:
+        """Gaze as fractions of the frame's width and height."""
+        return self.xy_px / self.camera.size_px
 
     def to_csv(self, path: PathLike, *, force: bool = False) -> None:
         """Writes a gaze CSV. Without `force` it replaces only an unchanged file of gazejax's."""

@@ -1,1 +1,1 @@
-"""Every gaze model, behind one interface."""
+"""Every model, behind one interface (`base`) and by name (`registry`)."""

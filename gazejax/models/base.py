@@ -1,5 +1,6 @@
 """The interface between frames and anything that is computed from them."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -60,3 +61,11 @@ class GazeModel(Observer, Protocol):
     @property
     def has_density(self) -> bool:
         """Whether the map is a prediction to be scored, and not only a picture."""
+
+
+def learnt_from(model: Observer) -> Mapping[str, str] | None:
+    """Gives the names of the recordings that a model was fitted to, by their fingerprints.
+
+    That is none for most models, and None for one that was fitted but kept no record.
+    """
+    return getattr(model, "learnt_from", {})

@@ -1,122 +1,242 @@
-"""Models by name. Nothing heavy is imported until one is built."""
+"""Every model by name, with what it can do.
+
+A model has a builder for each of its tasks. The builder's parameters after `name` are the options
+that the model takes. Builders import their models late, so that listing them takes no time.
+"""
 
 import difflib
-from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gazejax.errors import InputError, refuse_unused
 from gazejax.files import PathLike
 
 if TYPE_CHECKING:
-    from gazejax.models.base import GazeModel
+    from gazejax.models.base import Observer
+    from gazejax.models.trained import Design
 
 DEFAULT_MODEL = "surprise"
 
+Task = Literal["gaze", "events", "future", "actions"]
+TASKS: dict[Task, str] = {
+    "gaze": "predict gaze",
+    "events": "cut events",
+    "future": "anticipate",
+    "actions": "name actions",
+}
 
-class Options(NamedTuple):
-    """What a user can hand to a model."""
+
+@dataclass(frozen=True)
+class Options:
+    """Everything that a user can hand to a model. None means that it was not given."""
 
     checkpoint: PathLike | None = None
     params: PathLike | None = None
-    features: str | None = None
+    features: PathLike | None = None
+    coarseness: float | None = None
+    count: int | None = None
+    streaming: bool | None = None
 
 
-class Entry(NamedTuple):
+Builder = Callable[..., "Observer"]
+
+
+class Model(NamedTuple):
+    """A line of the registry."""
+
     summary: str
-    build: Callable[[str, Options], "GazeModel"]
-    takes: tuple[str, ...] = ()
-    """The options that it uses."""
+    gaze: Builder | None = None
+    events: Builder | None = None
+    future: Builder | None = None
+    actions: Builder | None = None
+    design: Callable[[str], "Design"] | None = None
+    """For a model that is trained: gives its design, from its name."""
+
+    @property
+    def tasks(self) -> list[Task]:
+        """What the model can do."""
+        return [task for task in TASKS if getattr(self, task)]
+
+    @property
+    def trained_for(self) -> Task:
+        """The task that a trained model learns."""
+        return self.tasks[-1]
+
+    def takes(self, task: Task) -> list[str]:
+        """The names of the options that it uses for a task."""
+        return list(inspect.signature(getattr(self, task)).parameters)[1:]
 
 
-def _surprise(name: str, options: Options) -> "GazeModel":
+def _chain(name: str, params: PathLike | None, features: str | None) -> "Observer":
     from gazejax.models.gaze.surprise import load
 
-    return load(name, options.params, options.features)
+    return load(name, params, features)
 
 
-def _future(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.future import CurrentGaze
-    from gazejax.training import storage
-
-    return CurrentGaze(storage.load(options.checkpoint, [name]))
+def _greedy(name: str, features: str | None) -> "Observer":
+    return _chain(name, None, features)
 
 
-def _saliency(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.gaze.saliency import Saliency
-
-    return Saliency(import_module(f"gazejax.saliency.{name.replace('-', '_')}"))
+def _ablation(name: str) -> "Observer":
+    return _chain(name, None, None)
 
 
-def _supervised(name: str, options: Options) -> "GazeModel":
-    from gazejax.models.gaze.supervised import Supervised
-    from gazejax.training import storage
-
-    return Supervised(storage.load(options.checkpoint, [name]))
-
-
-def _center(name: str, options: Options) -> "GazeModel":
+def _center(name: str) -> "Observer":
     from gazejax.models.gaze.constant import Constant
 
     return Constant()
 
 
-def _fixed_point(name: str, options: Options) -> "GazeModel":
+def _fixed_point(name: str) -> "Observer":
     raise InputError(f"{name} is fitted on other recordings' gaze, so only evaluate can run it")
 
 
-_TUNABLE, _TRAINED = ("params", "features"), ("checkpoint",)
+def _saliency(name: str) -> "Observer":
+    from gazejax.models.gaze.saliency import Saliency
+
+    return Saliency.named(name)
+
+
+def _peaks(
+    name: str, coarseness: float | None, count: int | None, streaming: bool | None
+) -> "Observer":
+    from gazejax.models.events.boundaries import SurpriseEvents
+
+    return SurpriseEvents(1.0 if coarseness is None else coarseness, count, bool(streaming))
+
+
+def _gate(name: str, features: PathLike | None, streaming: bool | None) -> "Observer":
+    from gazejax.models.events.features import feature_source
+    from gazejax.models.events.paper import FeatureGate, FrameGate
+
+    return FeatureGate(feature_source(features)) if features else FrameGate()
+
+
+def _even_cuts(name: str, streaming: bool | None) -> "Observer":
+    from gazejax.models.events.even import EvenCuts
+
+    return EvenCuts()
+
+
+def _dfg_design(name: str) -> "Design":
+    from gazejax.models.future.dfg import DESIGNS
+
+    return DESIGNS[name]
+
+
+def _gaze_design(name: str) -> "Design":
+    from gazejax.models.gaze.supervised import DESIGNS
+
+    return DESIGNS[name]
+
+
+def _labeller_design(name: str) -> "Design":
+    from gazejax.models.events.supervised import DESIGNS
+
+    return DESIGNS[name]
+
+
+def _c3d_design(name: str) -> "Design":
+    from gazejax.models.recognition import DESIGN
+
+    return DESIGN
+
+
+def _trained(summary: str, task: Task, design: Callable[[str], "Design"]) -> Model:
+    """The line of a trained model. One that anticipates also predicts gaze, as its horizon 0."""
+
+    def build(name: str, checkpoint: PathLike | None) -> "Observer":
+        return design(name).load(name, checkpoint)
+
+    def build_present(name: str, checkpoint: PathLike | None) -> "Observer":
+        from gazejax.models.future.base import Present
+
+        return Present(design(name).load(name, checkpoint))
+
+    def build_on_features(
+        name: str, checkpoint: PathLike | None, features: PathLike | None
+    ) -> "Observer":
+        return design(name).load(name, checkpoint, features=features)
+
+    builders: dict[Task, dict[str, Any]] = {
+        "gaze": {"gaze": build},
+        "events": {"events": build_on_features},
+        "future": {"future": build, "gaze": build_present},
+        "actions": {"actions": build},
+    }
+    return Model(f"trained: {summary}", design=design, **builders[task])
+
 
 MODELS = {
-    "surprise": Entry(
-        "the default: expected gaze, with head motion taken out", _surprise, _TUNABLE
+    "surprise": Model("the default: expected gaze, and lasting change", _chain, _peaks),
+    "surprise-sampled": Model("one scanpath drawn from the default, by seed", _chain),
+    "surprise-paper": Model(
+        "Algorithm 1 and the error gate of Aakur and Bagavathi", _greedy, _gate
     ),
-    "surprise-sampled": Entry("one scanpath drawn from the default, by seed", _surprise, _TUNABLE),
-    "surprise-paper": Entry("Algorithm 1 of Aakur and Bagavathi", _surprise, ("features",)),
-    "surprise-flow": Entry("that paper's ablation with optical flow", _surprise),
-    "surprise-saccade": Entry("that paper's ablation without distance scaling", _surprise),
-    "center": Entry("control: always the centre of the frame", _center),
-    "fixed-point": Entry("control: the best constant point on the other recordings", _fixed_point),
-    "itti": Entry("centre against surround (Itti, Koch and Niebur)", _saliency),
-    "gbvs": Entry("graph-based visual saliency", _saliency),
-    "aim": Entry("self-information, on a fixed basis", _saliency),
-    "aws": Entry("adaptive whitening saliency", _saliency),
-    "aws-d": Entry("a stand-in for dynamic AWS", _saliency),
-    "imsig": Entry("the image signature", _saliency),
-    "obdl": Entry("a stand-in for OBDL, with estimated bits per block", _saliency),
-    "dfg": Entry("trained: Deep Future Gaze; also anticipates", _future, _TRAINED),
-    "saldirect": Entry("trained: DFG's ablation that generates no frames", _future, _TRAINED),
-    "salfusion": Entry("trained: the mean of dfg and saldirect", _future, _TRAINED),
-    "salicon": Entry("trained: an encoder at two scales", _supervised, _TRAINED),
-    "cnn-lstm": Entry("trained: an LSTM on encoded frames", _supervised, _TRAINED),
-    "two-stream": Entry("trained: appearance and optical flow", _supervised, _TRAINED),
-    "two-stream-lstm": Entry("trained: two-stream with an LSTM", _supervised, _TRAINED),
-    "ldtat": Entry("trained: two-stream with attention transition", _supervised, _TRAINED),
-    "yin": Entry("trained: head motion and hand cues", _supervised, _TRAINED),
+    "surprise-flow": Model("that paper's ablation with optical flow", _ablation),
+    "surprise-saccade": Model("that paper's ablation without distance scaling", _ablation),
+    "center": Model("control: always the centre of the frame", _center),
+    "fixed-point": Model("control: the best constant point on the other recordings", _fixed_point),
+    "even-cuts": Model("control: a cut every two seconds", events=_even_cuts),
+    "itti": Model("centre against surround (Itti, Koch and Niebur)", _saliency),
+    "gbvs": Model("graph-based visual saliency", _saliency),
+    "aim": Model("self-information, on a fixed basis", _saliency),
+    "aws": Model("adaptive whitening saliency", _saliency),
+    "aws-d": Model("a stand-in for dynamic AWS", _saliency),
+    "imsig": Model("the image signature", _saliency),
+    "obdl": Model("a stand-in for OBDL, with estimated bits per block", _saliency),
+    "dfg": _trained("Deep Future Gaze", "future", _dfg_design),
+    "saldirect": _trained("DFG's ablation that generates no frames", "future", _dfg_design),
+    "salfusion": _trained("the mean of dfg and saldirect", "future", _dfg_design),
+    "salicon": _trained("an encoder at two scales", "gaze", _gaze_design),
+    "cnn-lstm": _trained("an LSTM on encoded frames", "gaze", _gaze_design),
+    "two-stream": _trained("appearance and optical flow", "gaze", _gaze_design),
+    "two-stream-lstm": _trained("two-stream with an LSTM", "gaze", _gaze_design),
+    "ldtat": _trained("two-stream with attention transition", "gaze", _gaze_design),
+    "yin": _trained("head motion and hand cues", "gaze", _gaze_design),
+    "spatial-cnn": _trained("a classifier of single frames", "events", _labeller_design),
+    "bi-lstm": _trained("a bidirectional LSTM", "events", _labeller_design),
+    "dilated-tcn": _trained("a dilated temporal network", "events", _labeller_design),
+    "ed-tcn": _trained("an encoder-decoder temporal network", "events", _labeller_design),
+    "c3d": _trained("gaze-aided recognition, and features for segment", "actions", _c3d_design),
 }
 
 
-def lookup(name: str) -> Entry:
+def lookup(name: str, task: Task | None = None) -> Model:
+    """Finds a model's line. With a task, the model must be able to do it."""
     if name not in MODELS:
         close = difflib.get_close_matches(name.lower(), MODELS, n=1)
         hint = f"did you mean {close[0]}?" if close else "`gazejax models` lists them"
         raise InputError(f"there is no model named {name!r}; {hint}")
+    if task and task not in MODELS[name].tasks:
+        able = ", ".join(other for other, model in MODELS.items() if task in model.tasks)
+        raise InputError(f"{name} cannot {TASKS[task]}; these can: {able}")
     return MODELS[name]
 
 
-def check_options(names: list[str], options: Options) -> None:
+def design_of(name: str) -> "Design":
+    """Gives the design of a model that is trained."""
+    if not (design := lookup(name).design):
+        trainable = ", ".join(other for other, model in MODELS.items() if model.design)
+        raise InputError(f"{name} cannot be trained; these can: {trainable}")
+    return design(name)
+
+
+def check_options(names: Sequence[str], options: Options, task: Task = "gaze") -> None:
     """Refuses an option that none of the models would use."""
-    taken = {option for name in names for option in lookup(name).takes}
-    refuse_unused(options._asdict(), taken, names)
+    taken = {option for name in names for option in lookup(name, task).takes(task)}
+    refuse_unused(vars(options), taken, names)
 
 
-def build_among(name: str, options: Options) -> "GazeModel":
-    """One of several models that share the options, with only those that apply to it."""
-    entry = lookup(name)
-    return entry.build(name, Options(**{key: getattr(options, key) for key in entry.takes}))
+def build_among(name: str, options: Options, task: Task = "gaze") -> Any:
+    """Builds one of several models that share the options, with only those that apply to it."""
+    model = lookup(name, task)
+    return getattr(model, task)(name, *(getattr(options, each) for each in model.takes(task)))
 
 
-def build(model: "str | GazeModel", options: Options = Options()) -> "GazeModel":  # noqa: B008
-    """The model of that name. One that is already built passes through."""
-    check_options([model] if isinstance(model, str) else [], options)
-    return build_among(model, options) if isinstance(model, str) else model
+def build(model: Any, options: Options = Options(), task: Task = "gaze") -> Any:
+    """Builds the model of that name for a task. One that is already built passes through."""
+    check_options([model] if isinstance(model, str) else [], options, task)
+    return build_among(model, options, task) if isinstance(model, str) else model

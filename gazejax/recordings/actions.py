@@ -50,7 +50,7 @@ def read_gtea(path: Path, fps: float, first: int, with_nouns: bool = True) -> li
     ]
 
 
-def read_events_csv(path: Path, frames_s: np.ndarray) -> np.ndarray:
+def _read_events(path: Path, frames_s: np.ndarray) -> tuple[list[Action], np.ndarray]:
     """Reads an events CSV, by its frames if it has them and else by its times."""
     table = Table(path, "start_frame|start_s", "end_frame|end_s", "label", words=["label"])
     by_frame = "start_frame" in table and "end_frame" in table
@@ -65,4 +65,17 @@ def read_events_csv(path: Path, frames_s: np.ndarray) -> np.ndarray:
         raise InputError(f"{path}: holds no events")
     # Labels that look the same are one class.
     labels = [" ".join(unicodedata.normalize("NFC", text).split()) for text in table.text("label")]
-    return per_frame(map(Action, starts, ends, labels), clock)
+    return list(map(Action, starts, ends, labels)), clock
+
+
+def read_events_csv(path: Path, frames_s: np.ndarray) -> np.ndarray:
+    """Reads an events CSV as a label for each frame."""
+    return per_frame(*_read_events(path, frames_s))
+
+
+def read_event_starts(path: Path, frames_s: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Reads each event's first frame and label. Neighbours of one label stay two events."""
+    events, clock = _read_events(path, frames_s)
+    owners = per_frame((each._replace(label=str(n)) for n, each in enumerate(events)), clock)
+    starts = np.flatnonzero(np.append(True, owners[1:] != owners[:-1]))
+    return starts, per_frame(events, clock)[starts]

@@ -12,3 +12,7 @@ Example:
     >>> divmod(int(jax.jit(imsig.saliency)(picture).argmax()), imsig.SIZE[1])
     (10, 40)
 """
+
+from gazejax.saliency import aim, aws, aws_d, gbvs, imsig, itti, obdl
+
+__all__ = ["aim", "aws", "aws_d", "gbvs", "imsig", "itti", "obdl"]

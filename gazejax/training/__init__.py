@@ -1,1 +1,1 @@
-"""One training loop for every network, with its data, checkpoints and exported weights."""
+"""Fitting models to recordings: one training loop for every network, and calibration."""

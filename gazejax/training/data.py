@@ -3,7 +3,6 @@ alone, so that a resumed or distributed run sees what an unbroken one would."""
 
 import contextlib
 import json
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -13,10 +12,10 @@ import numpy as np
 from gazejax.errors import InputError
 from gazejax.files import read_json
 from gazejax.files.progress import progress_bar
+from gazejax.files.scratch import scratch_in
 from gazejax.inference.pipeline import observe
 from gazejax.models.base import Observer
 from gazejax.recordings import Recording, Truth
-from gazejax.times import nearest
 from gazejax.training.recipe import Batch
 
 _SACCADE_DEG_S = 60.0
@@ -25,7 +24,7 @@ _SACCADE_DEG_S = 60.0
 def grouping(recordings: Sequence[Recording]) -> Callable[[Recording], str]:
     """What a split must not divide: a person or, if there is only one, a session."""
     by_person = len({each.person for each in recordings} - {None}) > 1
-    return lambda each: (by_person and each.person) or each.session or each.name
+    return lambda each: (by_person and each.person) or each.session_name
 
 
 def hold_out(
@@ -124,17 +123,16 @@ class Examples:
 def _fill_cache(
     recordings: Sequence[Recording], inputs: Observer, folder: Path, progress: bool
 ) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
     layout: dict[str, tuple] = {}
     with (
-        tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch,
+        scratch_in(folder.parent) as filling,
         progress_bar("decoding", sum(map(len, recordings)), " frames", progress) as advance,
     ):
-        (filling := Path(scratch, "cache")).mkdir()
+        filling.mkdir()
         for index, recording in enumerate(recordings):
             assert recording.video
             for seen in observe(recording.video, [inputs], recording.camera):
-                rows = nearest(recording.time_s, seen.times_s)
+                rows = recording.rows_at(seen.times_s)
                 origin = np.column_stack([np.full(len(rows), index), rows])
                 for name, array in {**seen.outputs[0], "origin": origin}.items():
                     form = (array.dtype.name, array.shape[1:])

@@ -1,7 +1,6 @@
-"""What the trainer needs to know about a model."""
+"""The parts from which a recipe for training is put together."""
 
 from collections.abc import Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -9,12 +8,9 @@ import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
-from gazejax.errors import InputError
 from gazejax.metrics import maps
-from gazejax.models.base import Observer
+from gazejax.networks.config import Config
 from gazejax.recordings import Recording
-from gazejax.training.config import PRESETS, Config
-from gazejax.training.names import TRAINABLE
 
 _TARGET_SIGMA_XY = (50 / 640, 50 / 480)
 
@@ -51,39 +47,25 @@ class Stage(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    presets: Mapping[str, Mapping[str, Any]]
-    network: Callable[[Config, nnx.Rngs], nnx.Module]
-    inputs: Callable[[Config], Observer]
-    """Gives a dictionary of arrays per frame, for training and for prediction alike."""
+    """How the networks for one task learn."""
+
+    presets: Callable[[str], Mapping[str, Mapping[str, Any]]]
+    """Gives a model's values of `Config` under each preset."""
     window: Callable[[Config], int]
+    """Gives how many consecutive frames one example has."""
     stages: Callable[[Config], list[Stage]]
-    task: Literal["anticipation", "gaze", "events", "recognition"]
-    takes: tuple[str, ...] = ()
-    """The model-specific fields of `Config` that it uses."""
     momentum: float = 0.9
+    """Adam's β₁."""
     prepare: Callable[[Sequence[Recording], Config], list[Recording]] = lambda given, _: list(given)
-    """Changes recordings before they are used, in training and in scoring alike."""
-
-
-def recipe_of(model: str) -> Recipe:
-    if model not in TRAINABLE:
-        raise InputError(f"{model!r} cannot be trained; choose from {', '.join(TRAINABLE)}")
-    return import_module(f"gazejax.training.recipes.{TRAINABLE[model]}").RECIPES[model]
-
-
-def configure(model: str, preset: str = "tiny", **changes: Any) -> Config:
-    """A model's preset, with any changes that are not None."""
-    recipe = recipe_of(model)
-    if preset not in PRESETS:
-        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    changes = {name: value for name, value in changes.items() if value is not None}
-    for name in changes.keys() & {"horizon_weights", "prior", "horizon", "features", "gaze"}:
-        if name not in recipe.takes:
-            raise InputError(f"--{name.replace('_', '-')} does not apply to {model}")
-    return Config.from_json({"model": model, "preset": preset, **recipe.presets[preset], **changes})
+    """Changes the recordings before they are learnt from."""
+    classes: Callable[[Sequence[Recording]], tuple[str, ...]] = lambda _: ()
+    """Chooses the labels that the network is to tell apart."""
+    within_actions: bool = False
+    """Whether an example must end where the action that it begins in does."""
 
 
 def part_of(network: nnx.Module, name: str) -> Any:
+    """Gives the named submodule of a network, or for the empty name the whole of it."""
     return getattr(network, name) if name else network
 
 

@@ -10,28 +10,18 @@ from flax import nnx
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from gazejax.errors import InputError
-from gazejax.training.config import Config
-from gazejax.training.recipe import Batch, Losses, Stage, part_of, recipe_of
+from gazejax.networks.config import Config
+from gazejax.networks.weights import Weights, set_weights, weights_of
+from gazejax.training.recipe import Batch, Losses, Stage, part_of
+from gazejax.training.recipes import recipe_of
 
 _AXIS = "batch"
-Weights = dict[str, Any]
 Moments = dict[str, optax.OptState]
 Step = Callable[[Weights, Moments, Batch], tuple[Weights, Moments, Losses]]
 
 
-def weights_of(network: nnx.Module) -> Weights:
-    """Every array of a network, by its path."""
-    flat = nnx.to_flat_state(nnx.state(network))
-    return {".".join(map(str, path)): variable.get_value() for path, variable in flat}
-
-
-def set_weights(network: nnx.Module, weights: Weights) -> None:
-    for path, node in nnx.iter_graph(network):
-        if isinstance(node, nnx.Variable):
-            node.set_value(weights[".".join(map(str, path))])
-
-
 def device_mesh(batch: int) -> Mesh:
+    """Lines up all devices of all hosts, which must be able to share a batch evenly."""
     if batch % jax.device_count():
         raise InputError(
             f"a batch of {batch} cannot be shared by {jax.device_count()} devices; set --batch"
@@ -40,6 +30,7 @@ def device_mesh(batch: int) -> Mesh:
 
 
 def on_every_device(tree: Any, mesh: Mesh) -> Any:
+    """Puts a copy of some arrays on each device."""
     return jax.make_array_from_process_local_data(NamedSharding(mesh, PartitionSpec()), tree)
 
 
@@ -49,6 +40,8 @@ def shared_out(batch: Batch, mesh: Mesh) -> Batch:
 
 
 def first_moments(network: nnx.Module, stage: Stage, config: Config) -> Moments:
+    """Gives the optimiser's state before a stage's first step."""
+
     def initial(name: str) -> optax.OptState:
         weights = jax.tree.leaves(nnx.state(part_of(network, name), nnx.Param))
         shapes = jax.eval_shape(_optimiser(stage, name, config).init, weights)
@@ -58,7 +51,7 @@ def first_moments(network: nnx.Module, stage: Stage, config: Config) -> Moments:
 
 
 def compile_step(network: nnx.Module, stage: Stage, config: Config, mesh: Mesh) -> Step:
-    """The step overwrites the weights and moments that it is given."""
+    """Makes a stage's step, which overwrites the weights and moments that it is given."""
     graph, shapes = nnx.split(network)
     shapes = jax.eval_shape(lambda: shapes)
 

@@ -2,9 +2,11 @@
 
 import base64
 import io
+from collections.abc import Mapping, Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +14,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from gazejax import __version__
-from gazejax.evaluation.scores import Scores, formatted
-from gazejax.evaluation.tally import Moment, Tally
 from gazejax.viz.overlay import draw_cross, draw_ring
 
 _MAX_PLOTS = 12
@@ -22,66 +22,71 @@ _MAX_POINTS = 600
 _CONTROL_COLOURS = {"center": "#777777", "fixed-point": "#c4c4c4"}
 
 
-def report_html(scores: Scores) -> str:
-    sections = []
-    if scores.failures:
-        sections.append(f"<h2 class=failed>Could not be read</h2>{_bullets(scores.failures)}")
-    for title, table in scores.headlines():
+class Still(NamedTuple):
+    """A frame to show, with predicted and recorded gaze in fractions of it."""
+
+    caption: str
+    picture: np.ndarray
+    xy: np.ndarray
+    true_xy: np.ndarray
+
+
+def report_html(
+    headlines: Sequence[tuple[str, pd.DataFrame]],
+    remarks: Mapping[str, Sequence[str]],
+    failures: Sequence[str],
+    stills: Sequence[Still],
+    errors_deg: Mapping[str, pd.DataFrame],
+    details: Mapping[str, pd.DataFrame],
+) -> str:
+    """Lays out an evaluation.
+
+    Args:
+        headlines: the main tables, each with a description whose first word heads it.
+        remarks: lists of sentences, by their headings.
+        failures: a line for each recording that could not be read.
+        stills: the first model's worst moments.
+        errors_deg: for each recording, worst first, a column per model and a row per time.
+        details: further tables, by their headings.
+    """
+    sections = [f"<h2 class=failed>Could not be read</h2>{_bullets(failures)}"] if failures else []
+    for title, table in headlines:
         sections.append(f"<h2>{escape(title.split()[0])}</h2><p>{escape(title)}</p>")
         sections.append(_table(table.reset_index()))
     sections.append(
         "<p class=small>Brackets are 95% bootstrap intervals over recordings. Lower is better for "
         "error and KL, and higher for the rest.</p>"
     )
-    if scores.notes:
-        sections.append(f"<h2>Notes</h2>{_bullets(scores.notes)}")
-    if scores.moments:
+    sections += [f"<h2>{title}</h2>{_bullets(lines)}" for title, lines in remarks.items() if lines]
+    if stills:
         sections.append(
-            f"<h2>Worst moments of {escape(scores.gaze.index[0])}</h2><p>The ring is predicted "
+            f"<h2>Worst moments of {escape(headlines[0][1].index[0])}</h2><p>The ring is predicted "
             "gaze and the cross is recorded gaze.</p>"
-            f"<div class=moments>{''.join(map(_moment, scores.moments))}</div>"
+            f"<div class=moments>{''.join(map(_still, stills))}</div>"
         )
-    sections.append(_plots(scores))
-    for title, table in (
-        ("Gaze", scores.gaze_by_recording),
-        ("Events", scores.events_by_recording),
-    ):
-        if len(table):
-            sections.append(f"<h2>{title} by recording</h2>{_details(table)}")
+    sections += [_plots(errors_deg)] if errors_deg else []
+    for title, table in details.items():
+        cut = f"<p>The first {_MAX_ROWS} rows; the CSV has all.</p>" * (len(table) > _MAX_ROWS)
+        sections.append(f"<h2>{title}</h2>{cut}{_table(table.head(_MAX_ROWS))}")
     page = Template(files("gazejax.viz").joinpath("report.html").read_text(encoding="utf-8"))
     return page.substitute(version=__version__, body="\n".join(sections))
 
 
-def _details(table: pd.DataFrame) -> str:
-    shown = table.head(_MAX_ROWS)
-    about = shown[["recording", "model"]].copy()
-    about.loc[about["recording"].duplicated(), "recording"] = ""
-    if "coverage" in shown:
-        about["coverage"] = shown["coverage"].map("{:.0%}".format)
-        about["field of view"] = shown["fov_deg"].map("{:.0f}° ".format) + shown["fov_source"]
-    cut = f"<p>The first {_MAX_ROWS} rows; the CSV has all.</p>" if len(table) > _MAX_ROWS else ""
-    return cut + _table(pd.concat([about, formatted(shown)], axis=1))
-
-
-def _plots(scores: Scores) -> str:
-    timed = [t for t in scores.tallies if not (t.recording.video and t.recording.video.stills)]
-    if not timed:
-        return ""
-    first = scores.gaze.index[0]
-    timed.sort(key=lambda tally: -tally.sums[first]["error_deg"] / tally.frames)
-    cut = (
-        f"The {_MAX_PLOTS} recordings with" if len(timed) > _MAX_PLOTS else "Recordings in order of"
+def _plots(errors_deg: Mapping[str, pd.DataFrame]) -> str:
+    many = len(errors_deg) > _MAX_PLOTS
+    which = f"The {_MAX_PLOTS} recordings with" if many else "Recordings in order of"
+    plots = "".join(_plot(name, errors_deg[name]) for name in list(errors_deg)[:_MAX_PLOTS])
+    return (
+        f"<h2>Error over time</h2><p>{which} the largest error.</p><div class=plots>{plots}</div>"
     )
-    plots = "".join(map(_plot, timed[:_MAX_PLOTS]))
-    return f"<h2>Error over time</h2><p>{cut} the largest error.</p><div class=plots>{plots}</div>"
 
 
-def _plot(tally: Tally) -> str:
+def _plot(recording: str, errors_deg: pd.DataFrame) -> str:
     figure = Figure(figsize=(5.4, 2.1), dpi=130)
     axes = figure.add_axes((0.1, 0.21, 0.88, 0.65))
-    stride = np.arange(len(tally.recording)) // -(-len(tally.recording) // _MAX_POINTS)
-    means = pd.DataFrame(tally.errors_deg).groupby(stride).mean()
-    time_s = pd.Series(tally.recording.time_s).groupby(stride).mean()
+    stride = np.arange(len(errors_deg)) // -(-len(errors_deg) // _MAX_POINTS)
+    means = errors_deg.groupby(stride).mean()
+    time_s = pd.Series(errors_deg.index).groupby(stride).mean()
     for name in means:
         colour = _CONTROL_COLOURS.get(name)
         axes.plot(
@@ -92,18 +97,17 @@ def _plot(tally: Tally) -> str:
     axes.legend(loc="lower left", bbox_to_anchor=(0, 0.98), ncols=5, frameon=False, fontsize=8)
     png = io.BytesIO()
     figure.savefig(png, format="png")
-    return _figure(png, "png", tally.recording.name)
+    return _figure(png, "png", recording)
 
 
-def _moment(moment: Moment) -> str:
-    picture = Image.fromarray(moment.picture)
+def _still(still: Still) -> str:
+    picture = Image.fromarray(still.picture)
     picture = picture.resize((2 * picture.width, 2 * picture.height), Image.Resampling.BICUBIC)
-    draw_ring(picture, moment.xy * picture.size)
-    draw_cross(picture, moment.true_xy * picture.size)
+    draw_ring(picture, still.xy * picture.size)
+    draw_cross(picture, still.true_xy * picture.size)
     jpeg = io.BytesIO()
     picture.save(jpeg, "jpeg", quality=85)
-    caption = f"{moment.error_deg:.1f}° at {moment.time_s:.1f} s in {moment.recording}"
-    return _figure(jpeg, "jpeg", caption)
+    return _figure(jpeg, "jpeg", still.caption)
 
 
 def _figure(image: io.BytesIO, kind: str, caption: str) -> str:
@@ -117,5 +121,5 @@ def _table(table: pd.DataFrame) -> str:
         return f"<div class=table>{table.to_html(index=False, border=0, justify='left')}</div>"
 
 
-def _bullets(lines: list[str]) -> str:
+def _bullets(lines: Sequence[str]) -> str:
     return f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in lines)}</ul>"

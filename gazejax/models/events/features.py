@@ -1,5 +1,6 @@
 """Sources of one feature vector per frame: observers whose output is {"features": rows}."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from gazejax.errors import InputError
 from gazejax.files import PathLike
-from gazejax.models.base import Frames, Observer, Setting
+from gazejax.models.base import Frames, Observer, Setting, learnt_from
 from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import Reduction
 
@@ -22,7 +23,7 @@ def feature_source(name: PathLike) -> Observer:
         encoders = ", ".join(ENCODERS)
         raise InputError(f"--features {name}: is not {encoders}, a trained c3d or .npy files")
     if (place / "run.json").exists() or (place / "model.json").exists():
-        from gazejax.training.recipes.recognition import ClipFeatures
+        from gazejax.models.recognition import ClipFeatures
 
         return ClipFeatures.load(place)
     return Stored(place)
@@ -36,7 +37,13 @@ class FromFeatures:
 
     @property
     def reduction(self) -> Reduction | None:
+        """The form in which its source takes frames."""
         return self.source.reduction
+
+    @property
+    def learnt_from(self) -> Mapping[str, str] | None:
+        """The recordings that its source was trained on."""
+        return learnt_from(self.source)
 
     def init(self, setting: Setting) -> Any:
         return self.source.init(setting)

@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from gazejax import saliency
 from gazejax.camera import Camera
 from gazejax.metrics.maps import gaussian, peak_xy
 from gazejax.models.base import Frames, Gaze, Setting
@@ -20,6 +21,11 @@ class Saliency:
     module: ModuleType
 
     has_density = True
+
+    @classmethod
+    def named(cls, name: str) -> "Saliency":
+        """Wraps the module of a model's name."""
+        return cls(getattr(saliency, name.replace("-", "_")))
 
     @property
     def reduction(self) -> Reduction:

@@ -1,1 +1,32 @@
-"""How each network is built, fed and trained."""
+"""How networks learn: a recipe for each task."""
+
+from typing import Any
+
+from gazejax.errors import InputError, refuse_unused
+from gazejax.models import registry
+from gazejax.networks.config import PRESETS, Config
+from gazejax.training.recipe import Recipe
+from gazejax.training.recipes import future_gaze, gaze, recognition, segmentation
+
+_RECIPES: dict[registry.Task, Recipe] = {
+    "gaze": gaze.RECIPE,
+    "events": segmentation.RECIPE,
+    "future": future_gaze.RECIPE,
+    "actions": recognition.RECIPE,
+}
+_OF_SOME_MODELS = ("horizon_weights", "prior", "horizon", "features", "gaze")
+
+
+def recipe_of(model: str) -> Recipe:
+    """Gives the recipe by which a trainable model learns."""
+    return _RECIPES[registry.lookup(model).trained_for]
+
+
+def configure(model: str, preset: str = "tiny", **changes: Any) -> Config:
+    """Gives a model's settings under a preset, with any changes that are not None."""
+    takes = registry.design_of(model).takes
+    if preset not in PRESETS:
+        raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
+    refuse_unused({name: changes.get(name) for name in _OF_SOME_MODELS}, takes, [model])
+    values = {"model": model, "preset": preset, **recipe_of(model).presets(model)[preset]}
+    return Config.from_json(values | {k: v for k, v in changes.items() if v is not None})

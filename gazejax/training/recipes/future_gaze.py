@@ -12,10 +12,10 @@ import optax
 from flax import nnx
 from jax import Array
 
-from gazejax.networks.dfg import HORIZONS, SIZE, Blueprint, FutureGaze, clip_by_clip
+from gazejax.models.inputs import unit_range
+from gazejax.networks.config import Config
+from gazejax.networks.dfg import HORIZONS, clip_by_clip
 from gazejax.networks.layers import log_maps
-from gazejax.training.config import Config
-from gazejax.training.inputs import RawPictures, unit_range
 from gazejax.training.recipe import (
     Batch,
     Descend,
@@ -31,11 +31,6 @@ _PRESETS = {
     "tiny": {"steps": 1000, "batch": 4, "width": 8, "learning_rate": 3e-3},
 }
 _L1_WEIGHT = {"paper": 10.0, "tiny": 1000.0}
-
-
-def _network(config: Config, rngs: nnx.Rngs) -> FutureGaze:
-    blueprint = Blueprint(config.width, 0.01 if config.preset == "paper" else None, rngs)
-    return FutureGaze(blueprint, config.model != "saldirect", config.model != "dfg", config.prior)
 
 
 def _stages(config: Config) -> list[Stage]:
@@ -146,18 +141,4 @@ def _adversarial_step(
     return {"D": d_loss, **losses}
 
 
-_RECIPE = Recipe(
-    _PRESETS,
-    _network,
-    lambda config: RawPictures(SIZE),
-    lambda config: HORIZONS,
-    _stages,
-    "anticipation",
-    takes=("horizon_weights", "prior"),
-    momentum=0.5,
-)
-RECIPES = {
-    "dfg": _RECIPE,
-    "salfusion": _RECIPE,
-    "saldirect": _RECIPE._replace(takes=("horizon_weights",)),
-}
+RECIPE = Recipe(lambda model: _PRESETS, lambda config: HORIZONS, _stages, momentum=0.5)

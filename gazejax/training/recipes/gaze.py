@@ -1,21 +1,19 @@
-"""The supervised gaze baselines."""
+"""How the supervised gaze baselines learn."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
 import optax
 from jax import Array
 
-from gazejax.models.base import Observer
+from gazejax.models.inputs import at_precision
 from gazejax.networks import gaze as networks
-from gazejax.training.config import Config
-from gazejax.training.hands import HandCues
-from gazejax.training.inputs import Encodings, at_precision
+from gazejax.networks.config import Config
 from gazejax.training.recipe import Batch, Recipe, Stage, gaze_loss, minimise
 
-_WINDOW = 12
+_WINDOW_FRAMES = 12
+_SINGLE_FRAME = {"salicon"}
+"""Models with no memory, which learn from more and shorter examples."""
 _PRESETS = {
     "paper": {"steps": 30_000, "batch": 8, "width": 128, "learning_rate": 1e-4},
     "tiny": {"steps": 400, "batch": 4, "width": 16, "learning_rate": 3e-3},
@@ -64,34 +62,13 @@ def _ldtat_stages(config: Config) -> list[Stage]:
     ]  # type: ignore[arg-type]
 
 
-def _encodings(config: Config, **extras: bool) -> Observer:
-    return Encodings(224 if config.preset == "paper" else 128, **extras)
+def _presets(model: str) -> dict[str, dict[str, Any]]:
+    larger = {"batch": 32} if model in _SINGLE_FRAME else {}
+    return {name: preset | larger for name, preset in _PRESETS.items()}
 
 
-def _recipe(network: Callable, inputs: Callable[[Config], Observer], **changes: Any) -> Recipe:
-    usual = Recipe(
-        _PRESETS,
-        lambda config, rngs: network(config.width, rngs),
-        inputs,
-        lambda config: _WINDOW,
-        _one_stage,
-        "gaze",
-    )
-    return usual._replace(**changes)
-
-
-_WITH_FLOW = partial(_encodings, flow=True)
-RECIPES = {
-    "salicon": _recipe(
-        networks.Salicon,
-        partial(_encodings, coarse=True),
-        presets={name: {**preset, "batch": 32} for name, preset in _PRESETS.items()},
-        window=lambda config: config.horizon + 1,
-        takes=("horizon",),
-    ),
-    "cnn-lstm": _recipe(networks.CnnLstm, _encodings),
-    "two-stream": _recipe(networks.TwoStream, _WITH_FLOW),
-    "two-stream-lstm": _recipe(networks.TwoStreamLstm, _WITH_FLOW),
-    "ldtat": _recipe(networks.Ldtat, _WITH_FLOW, stages=_ldtat_stages),
-    "yin": _recipe(networks.Yin, lambda config: HandCues()),
-}
+RECIPE = Recipe(
+    _presets,
+    lambda config: config.horizon + 1 if config.model in _SINGLE_FRAME else _WINDOW_FRAMES,
+    lambda config: (_ldtat_stages if config.model == "ldtat" else _one_stage)(config),
+)

@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
+from matplotlib.figure import Figure
 
+from gazejax.models.inputs import unit_range
 from gazejax.networks.dfg import SaliencyPredictor
-from gazejax.training.inputs import unit_range
 
 
 class Patch(NamedTuple):
+    """A piece of a clip, and how strongly it excites one filter."""
+
     activation: float
     clip: int
     corner: tuple[int, ...]
@@ -55,3 +58,19 @@ def _strongest(
     activations = predictor.activations(unit_range(clip)[None], layer)[0]
     flat = activations.reshape(-1, activations.shape[-1])
     return flat.max(axis=0), jax.numpy.unravel_index(flat.argmax(axis=0), activations.shape[:3])
+
+
+def patches_figure(patches: list[list[Patch]], filters: int = 16) -> Figure:
+    """A row for each of the most excited filters: each patch's first, middle and last frame."""
+    order = sorted(range(len(patches)), key=lambda index: -patches[index][0].activation)[:filters]
+    figure = Figure(
+        figsize=(1.6 * len(patches[0]) + 0.6, 0.55 * len(order) + 0.2), layout="constrained"
+    )
+    for row, index in zip(
+        figure.subplots(len(order), len(patches[0]), squeeze=False), order, strict=True
+    ):
+        row[0].set_ylabel(str(index), rotation=0, labelpad=10, va="center")
+        for axes, patch in zip(row, patches[index], strict=True):
+            axes.imshow(np.hstack(list(patch.pixels[[0, len(patch.pixels) // 2, -1]])))
+            axes.set(xticks=[], yticks=[])
+    return figure

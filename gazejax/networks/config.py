@@ -35,7 +35,7 @@ class Config:
     horizon: int = 0
     """salicon: learns the gaze of this many frames later."""
     features: str = DEFAULT_ENCODER
-    """Segmentation models: an encoder's name, a folder of .npy files or a trained c3d."""
+    """An encoder's name. Segmentation models also take a folder of .npy files or a trained c3d."""
     gaze: str = "none"
     """c3d: none, recorded, or a gaze model's name, with :CHECKPOINT if it is a trained one."""
 

@@ -1,0 +1,50 @@
+"""`anticipate`, which joins inference to drawing because it can also write a picture."""
+
+from gazejax.errors import InputError
+from gazejax.files import PathLike, check_outputs, writing
+from gazejax.inference.anticipation import Anticipation, anticipation_of, future_model_in
+from gazejax.inference.prediction import camera_of
+from gazejax.models import registry
+from gazejax.models.future.base import FutureModel
+from gazejax.video import Source, open_video
+
+
+def anticipate(
+    source: Source,
+    checkpoint: PathLike | None = None,
+    *,
+    model: str | FutureModel | None = None,
+    every: int = 1,
+    picture: PathLike | None = None,
+    fps: float | None = None,
+    fov_deg: float | None = None,
+    fisheye: bool = False,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    progress: bool = False,
+) -> Anticipation:
+    """Anticipates gaze for 32 frames, from each frame of a video.
+
+    Args:
+        source: as for `predict`.
+        checkpoint: a training workdir or exported weights.
+        model: a model that anticipates. By default the one that the checkpoint holds.
+        every: looks ahead only from every so many frames.
+        picture: a PNG to write, of generated frames, mask and gaze for the first frame.
+        fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
+    """
+    built = registry.build(
+        model or future_model_in(checkpoint), registry.Options(checkpoint), "future"
+    )
+    if picture and not hasattr(built, "imagine"):
+        raise InputError("--picture needs a model that imagines frames, such as dfg")
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    check_outputs([picture] if picture else [], video.files)
+    result = anticipation_of(video, built, camera_of(video, fov_deg, fisheye), every, progress)
+    if picture:
+        from gazejax.viz.future import future_figure
+
+        first = video.reducer(built.reduction)(next(video.pictures()).frame)
+        with writing(picture) as scratch:
+            future_figure(*built.imagine(first[None])).savefig(scratch, dpi=120)
+    return result

@@ -1,0 +1,1 @@
+"""The models that say where the wearer will look."""
