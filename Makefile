@@ -15,6 +15,7 @@ lint: .venv/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # What gazejax is compared with. Tests that need a peer are skipped without it. The last two come
 # without their dependencies, which would replace OpenCV with a build that has no saliency module.

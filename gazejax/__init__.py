@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gazejax.errors import InputError, InputWarning
+from gazejax.version import __version__
 
 if TYPE_CHECKING:
     from gazejax.anticipation import anticipate
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline
 
-__version__ = "0.1.0"
 __all__ = [
     "Anticipation",
     "Camera",
@@ -34,6 +34,7 @@ __all__ = [
     "Scores",
     "Stream",
     "Track",
+    "__version__",
     "anticipate",
     "calibrate",
     "evaluate",
@@ -76,4 +77,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return __all__

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from gazejax import __version__
 from gazejax.cli import (
     anticipate,
     calibrate,
@@ -19,6 +18,7 @@ from gazejax.cli import (
 )
 from gazejax.cli.messages import say, show_warning
 from gazejax.errors import DamageWarning, InputWarning, describe, is_expected
+from gazejax.version import __version__
 
 _COMMANDS = (demo, models, predict, segment, convert, evaluate, calibrate, train, anticipate)
 

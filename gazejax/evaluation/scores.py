@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gazejax import __version__
 from gazejax.evaluation.protocols import Protocol
 from gazejax.evaluation.tally import Moment, Tally
 from gazejax.files import Origin, Output, PathLike, as_json, check_outputs, write_text
 from gazejax.files.tables import write_csv
+from gazejax.version import __version__
 
 FORMAT_VERSION = 2
 """Version 1 lacks `assumptions`, `settings`, `horizons` and `confusion`."""

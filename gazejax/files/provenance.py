@@ -12,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gazejax import __version__
 from gazejax.files.digests import file_digest, quick_fingerprint
 from gazejax.files.stored import check_version
+from gazejax.version import __version__
 
 RECORD_NAME = ".gazejax-outputs.jsonl"
 FORMAT_VERSION = 1

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gazejax.blocks import in_blocks
 from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Setting
+from gazejax.models.blocks import in_blocks
 from gazejax.models.inputs import RawPictures, unit_range
 from gazejax.models.trained import Design, TrainedModel
 from gazejax.networks.c3d import C3D, CLIP_FRAMES

@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from gazejax import __version__
+from gazejax.version import __version__
 from gazejax.viz.overlay import draw_cross, draw_ring
 
 _MAX_PLOTS = 12

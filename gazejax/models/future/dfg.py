@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
-from gazejax.blocks import in_blocks
 from gazejax.metrics.maps import peak_xy
 from gazejax.models.base import Frames, Setting
+from gazejax.models.blocks import in_blocks
 from gazejax.models.future.base import HORIZONS, Future
 from gazejax.models.inputs import RawPictures, unit_range
 from gazejax.models.trained import Design, TrainedModel
