@@ -10,6 +10,11 @@ from gazejax.recordings import open_recordings
 from gazejax.training import calibration
 
 
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(calibration, "_BATCH_ROWS", 2)
+
+
 @pytest.fixture(scope="module")
 def tilted(recordings):
     """As if the camera pointed 8° lower on the head than the default expects."""
