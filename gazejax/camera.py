@@ -198,11 +198,6 @@ class Camera:
         return _lens(self.intrinsics or ideal, self.fisheye)
 
 
-def fov_from_focal(width_px: float, focal_px: float) -> float:
-    """The horizontal field of view of a calibrated pinhole camera, in degrees."""
-    return math.degrees(2 * math.atan2(width_px / 2, focal_px))
-
-
 def _checked_intrinsics(
     size_px: tuple[int, int], matrix: ArrayLike, distortion: ArrayLike, fisheye: bool
 ) -> Intrinsics:

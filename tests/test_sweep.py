@@ -122,9 +122,9 @@ def test_hand_masks_and_feature_files_count_as_data(recordings, tmp_path):
     assert len(digests) == 3
 
 
-def test_predictions_in_place_of_truth_are_pointed_out(clip, tmp_path):
+def test_predictions_in_place_of_truth_are_refused(clip, tmp_path):
     gazejax.predict(shutil.copy(clip, tmp_path)).to_csv(tmp_path / "clip.csv")
-    with pytest.warns(gazejax.InputWarning, match="predicted by gazejax"):
+    with pytest.raises(gazejax.InputError, match="gazejax predicted clip"):
         gazejax.sweep(tmp_path, ["center"], tmp_path / "out")
 
 

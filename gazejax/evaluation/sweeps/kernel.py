@@ -82,6 +82,8 @@ class _Scanpaths:
             self._runs.append((Energies(variant.params.for_bonds()), variant.params, blocks))
 
     def init(self, setting: Setting) -> Any:
+        """Makes a memory for each set of energies, and a kernel's state for each seed."""
+
         def lanes(params: Constants, count: int) -> Any:
             attention = params.kernel.init(params.config)
             return jax.tree.map(
@@ -97,6 +99,7 @@ class _Scanpaths:
         return np.uint32(setting.video_id), directions, memories, attentions
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, list[Any]]:
+        """Measures a chunk's energies, and runs every block of seeds on them."""
         video_id, directions, memories, attentions = state
         percepts, points = {}, []
         for energies in memories:
