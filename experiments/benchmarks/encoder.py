@@ -28,7 +28,7 @@ def main(experiment: Experiment) -> None:
     """Times both libraries at both precisions, on the same frames."""
     ours = ENCODERS["dinov2"]
     theirs = functools.partial(peer.load, ours.weights.path(), "sdpa")
-    encoders = {
+    encoders: dict[str, Callable[[np.ndarray], Encoding]] = {
         REFERENCE: functools.partial(peer.encode, theirs()),
         "transformers, bfloat16": functools.partial(peer.encode, theirs().to(torch.bfloat16)),
         "gazejax, float32": ours.encode,

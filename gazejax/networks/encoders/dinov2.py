@@ -56,11 +56,14 @@ class _Block(nnx.Module):
         projected = self.query_key_value(_normalised(x)).astype(self.mix.kernel.dtype)
         by_head = projected.reshape(batch, -1, 3, _HEADS, _WIDTH // _HEADS)
         queries, keys, values = by_head.transpose(2, 0, 3, 1, 4)
-        attention = jax.nn.softmax(product(queries, keys.mT))
-        gathered = product(attention.astype(values.dtype), values)
+        scores = product(queries, keys.mT)
+        odds = jnp.exp(scores - scores.max(axis=-1, keepdims=True))
+        totals = odds.sum(axis=-1, keepdims=True)
+        # The softmax's division comes after the product, where there are fewer numbers.
+        gathered = product(odds.astype(values.dtype), values) / totals
         x += self.mix(gathered.swapaxes(1, 2).reshape(x.shape))
-        x += self.contract(nnx.gelu(self.expand(_normalised(x)), approximate=False))
-        return x, attention[:, :, 0]
+        x += self.contract(_gelu(self.expand(_normalised(x))))
+        return x, odds[:, :, 0] / totals[:, :, 0]
 
 
 class Dinov2(nnx.Module):
@@ -127,6 +130,11 @@ class Dinov2(nnx.Module):
 def _normalised(x: Array) -> Array:
     centred = x - x.mean(axis=-1, keepdims=True)
     return centred * jax.lax.rsqrt((centred**2).mean(axis=-1, keepdims=True) + _NORM_EPSILON)
+
+
+def _gelu(x: Array) -> Array:
+    """The exact form. `jax.nn.gelu` takes it from erfc, which is slower on the CPU."""
+    return x * (0.5 + 0.5 * jax.lax.erf(x * 0.5**0.5))
 
 
 def _cubic_matrix(size: int) -> np.ndarray:
