@@ -52,6 +52,22 @@ def test_named_events_are_labels_without_any_gaze(tmp_path, name):
     assert list(recording.actions) == ["None", "None", "007", "007"] and not recording.has("gaze")
 
 
+@pytest.mark.parametrize(
+    ("labels", "expected"), [(("", ""), ["0", "1"]), (("stir\0", ""), ["stir", "background"])]
+)
+def test_events_without_a_name_keep_their_boundary(tmp_path, labels, expected):
+    film(tmp_path / "a.mp4", 10, 2)
+    rows = [f"{n},{n + 1},{label}" for n, label in enumerate(labels)]
+    put(tmp_path / "a.events.csv", ["start_frame,end_frame,label", *rows])
+    assert list(open_recording(tmp_path).actions) == expected
+
+
+def test_an_empty_column_marks_no_fixations(tmp_path):
+    film(tmp_path / "a.mp4", 10, 2)
+    put(tmp_path / "a.csv", [f"{RECORDED[0]},fixation", *RECORDED[1:]])
+    assert open_recording(tmp_path).fixation is None
+
+
 @pytest.mark.parametrize(("footage", "drawn"), [("a.mov", "a.mp4"), ("a.mp4", "a.mov")])
 def test_an_overlay_is_never_footage(tmp_path, footage, drawn):
     film(tmp_path / footage, 10, 4)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gazejax
+from gazejax.files.delimited import Table
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.models.events.boundaries import SurpriseEvents
 from gazejax.recordings import ReadOptions, open_recordings
@@ -31,8 +32,19 @@ def test_trackers_agree_with_the_reference_alignment(real_data, native, plain):
     )
 
 
+def test_the_lens_gives_the_angles_that_pupil_cloud_exported(real_data):
+    folder = real_data / "formats/pupil-cloud-export"
+    recording, table = gazejax.open_recording(folder), Table(folder / "gaze.csv", "gaze_x_px")
+    xy = table.points("gaze_x_px", "gaze_y_px") / recording.camera.size_px
+    x, y, z = recording.camera.lens.rays(xy).T
+    ours_deg = np.degrees([np.arctan2(x, z), -np.arcsin(y)]).T
+    np.testing.assert_allclose(ours_deg, table.points("azimuth_deg", "elevation_deg"), atol=0.02)
+    assert not recording.valid[:27].any() and recording.valid[27:40].all()  # Its grey filler.
+
+
 def test_pupil_gaze_lands_on_the_burned_in_marker(real_data):
     recording = gazejax.open_recording(real_data / "recordings/pupil-player-export")
+    assert recording.shows_marker
     columns, rows = recording.gaze_px.astype(int).T
     red, green, blue = pixels_of(recording.video)[np.arange(len(rows)), rows, columns].astype(int).T
     assert (np.maximum(red, green) - blue > 30).mean() > 0.9

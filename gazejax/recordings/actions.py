@@ -15,6 +15,7 @@ BACKGROUND = "background"
 """The label of the frames in which no action is marked."""
 ACTION_LINE = re.compile(r"<([^<>]+)>\s*<([^<>]*)>\s*\(\s*(\d+)\s*-\s*(\d+)\s*\)")
 """The GTEA family's `<verb><nouns> (first-last)`."""
+_INVISIBLE = re.compile(r"[\x00-\x1f\u200b\ufeff]")
 
 
 class Action(NamedTuple):
@@ -63,9 +64,17 @@ def _read_events(path: Path, frames_s: np.ndarray) -> tuple[list[Action], np.nda
     table.refuse(starts > clock[-1] + 1, start, "is past the end of the video")
     if not len(table):
         raise InputError(f"{path}: holds no events")
-    # Labels that look the same are one class.
-    labels = [" ".join(unicodedata.normalize("NFC", text).split()) for text in table.text("label")]
-    return list(map(Action, starts, ends, labels)), clock
+    labels = [_as_it_looks(text) for text in table.text("label")]
+    # In a table with no names at all, the rows still say where events begin and end.
+    names = (
+        [label or BACKGROUND for label in labels] if any(labels) else map(str, range(len(table)))
+    )
+    return list(map(Action, starts, ends, names)), clock
+
+
+def _as_it_looks(label: str) -> str:
+    """Labels that look the same are one class, whatever invisible characters they hold."""
+    return " ".join(_INVISIBLE.sub(" ", unicodedata.normalize("NFC", label)).split())
 
 
 def read_events_csv(path: Path, frames_s: np.ndarray) -> np.ndarray:

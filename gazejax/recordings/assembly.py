@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import InputError
@@ -20,6 +21,13 @@ class KnownCamera(NamedTuple):
     camera: Camera
     source: str
     """`calibration`, `recording`, `data set` or, for a typical lens of its kind, `device`."""
+
+
+def camera_matrix(focal_px: ArrayLike, centre_px: ArrayLike) -> np.ndarray:
+    """Makes OpenCV's camera matrix from the principal point and one or two focal lengths."""
+    matrix = np.diag([*np.broadcast_to(focal_px, 2), 1.0])
+    matrix[:2, 2] = centre_px
+    return matrix
 
 
 def assemble(

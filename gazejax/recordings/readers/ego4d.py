@@ -12,7 +12,7 @@ from gazejax.camera import Camera
 from gazejax.files import read_json
 from gazejax.files.delimited import Table, find_header, read_lines
 from gazejax.recordings.align import Samples, within
-from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble, camera_matrix
 from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.readers.pupil_core import pupil_samples
@@ -105,8 +105,7 @@ def _load_ego_exo4d(
     time_s = table.numbers("frame_num") / _ARIA_GAZE_HZ
     samples = Samples(time_s, table.points("x", "y") / _ARIA_PX, source=gaze.name)
     timeline = Timeline.nominal(video, _ARIA_PX, _FPS, np.nanmax(time_s, initial=0))
-    focal, centre = _ARIA_FOCAL_PX, _ARIA_PX[0] / 2
-    matrix = [[focal, 0, centre], [0, focal, centre], [0, 0, 1]]
+    matrix = camera_matrix(_ARIA_FOCAL_PX, np.divide(_ARIA_PX, 2))
     camera = KnownCamera(
         Camera.calibrated(_ARIA_PX, matrix, _ARIA_DISTORTION, fisheye=True), "device"
     )

@@ -93,7 +93,8 @@ def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) ->
     xy = read_points(table, path, size_px)
     times_s = _times_s(table, path, frames_s)
     table.refuse(np.isnan(times_s) & np.isfinite(xy[:, 0]), "x_px", "has no time or frame")
-    fixation = table.flags("fixation") if "fixation" in table else None
+    flagged = "fixation" in table and table.filled("fixation").any()
+    fixation = table.flags("fixation") if flagged else None
     return Samples(times_s, xy, fixation, path.name)
 
 

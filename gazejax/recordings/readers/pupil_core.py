@@ -14,7 +14,7 @@ from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.files.delimited import Table, find_header
 from gazejax.recordings.align import Samples, first_complete, within
-from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble, camera_matrix
 from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.readers.pupil_devices import INVISIBLE, NEON
@@ -61,7 +61,8 @@ class _Files(NamedTuple):
 
 def find(index: Index) -> Iterator[Entry]:
     """Finds recordings by any kind of gaze. An export belongs to the recording that it is in."""
-    exports, mappings = defaultdict(list), defaultdict(list)
+    exports: dict[Path, list[_Export]] = defaultdict(list)
+    mappings = defaultdict(list)
     for path in index.matching(r"gaze_positions\.csv"):
         others = (index.inside(path.parent, f"{name}.csv") for name in ("fixations", "blinks"))
         exports[_owner(path, "exports/*", index.root)].insert(0, _Export(path, *others))
@@ -258,6 +259,6 @@ def _camera(
             return device.typical_camera()
     if options.fov_deg is not None or size_px not in _WIDE_LENS:  # Core's lens can be changed.
         return None
-    (fx, fy), distortion, fisheye = _WIDE_LENS[size_px]
-    matrix = [[fx, 0, size_px[0] / 2], [0, fy, size_px[1] / 2], [0, 0, 1]]
+    focal_px, distortion, fisheye = _WIDE_LENS[size_px]
+    matrix = camera_matrix(focal_px, np.divide(size_px, 2))
     return KnownCamera(Camera.calibrated(size_px, matrix, distortion, fisheye=fisheye), "device")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gazejax.camera import Camera
 from gazejax.files import read_json
-from gazejax.recordings.assembly import KnownCamera
+from gazejax.recordings.assembly import KnownCamera, camera_matrix
 
 
 class Device(NamedTuple):
@@ -19,8 +19,7 @@ class Device(NamedTuple):
 
     def typical_camera(self) -> KnownCamera:
         """The lens that stands in where a recording has no calibration of its own."""
-        (width, height), focal = self.size_px, self.focal_px
-        matrix = [[focal, 0, width / 2], [0, focal, height / 2], [0, 0, 1]]
+        matrix = camera_matrix(self.focal_px, [side / 2 for side in self.size_px])
         return KnownCamera(Camera.calibrated(self.size_px, matrix, self.distortion), "device")
 
 

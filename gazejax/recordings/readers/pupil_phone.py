@@ -25,7 +25,11 @@ _SCENE = r"(Neon Scene Camera|PI world) v\d+ ps\d+"
 _POINT = [("x", "<f4"), ("y", "<f4")]
 _EVENT = [("event_type", "<i4"), ("start_timestamp_ns", "<i8"), ("end_timestamp_ns", "<i8")]
 # Where no .dtype file describes them, a fixation's record goes on with ten measurements.
-_LAYOUTS = {"gaze": _POINT, "blinks": _EVENT, "fixations": [*_EVENT, ("rest", "<f4", (10,))]}
+_LAYOUTS: dict[str, list] = {
+    "gaze": _POINT,
+    "blinks": _EVENT,
+    "fixations": [*_EVENT, ("rest", "<f4", (10,))],
+}
 _FIXATION = 1
 """The `event_type` of a fixation. Saccades, which have 0, are in the same file."""
 _FLAG_HOLDS_S = 0.1
@@ -52,13 +56,14 @@ def find(index: Index) -> Iterator[Entry]:
     if not folders:
         return
     # Neon Player and pl-rec-export put exports, and a working copy, inside the recording.
-    nested, exports = defaultdict(list), defaultdict(list)
+    nested: dict[Path, list[Path]] = defaultdict(list)
+    exports: dict[Path, list[pupil_export.Export]] = defaultdict(list)
     for path in index.matching(r"gaze(_positions)?\.csv|gaze\.pldata"):
-        owner = next((folder for folder in path.parents if folder in folders), None)
-        export = pupil_export.export_at(path, index) if owner else None
-        if export:
+        if not (owner := next((folder for folder in path.parents if folder in folders), None)):
+            continue
+        if export := pupil_export.export_at(path, index):
             exports[owner].insert(0, export)
-        if export or (owner and path.name.lower() != "gaze.csv"):
+        if export or path.name.lower() != "gaze.csv":
             nested[owner] += [path, *filter(is_video, index.matching(".*", path.parent))]
     for folder in folders:
         files = _files_in(folder, index, exports[folder])
@@ -174,7 +179,7 @@ def _read_records(path: Path) -> np.ndarray:
     stream = path.stem.lower().partition(" ")[0]
     described = path.with_name(f"{stream}.dtype")
     if not described.exists():
-        return np.fromfile(path, np.dtype(_LAYOUTS.get(stream, _POINT)))  # type: ignore[arg-type]
+        return np.fromfile(path, np.dtype(_LAYOUTS.get(stream, _POINT)))
     fields = ast.literal_eval(described.read_text())
     return np.fromfile(path, np.dtype([tuple(field) for field in fields]))
 

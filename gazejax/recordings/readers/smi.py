@@ -14,7 +14,7 @@ import pandas as pd
 from gazejax.camera import Camera
 from gazejax.files.delimited import Table, beginning, find_header
 from gazejax.recordings.align import Samples
-from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble, camera_matrix
 from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.timeline import Timeline
@@ -122,7 +122,7 @@ def _camera(path: Path | None, size_px: tuple[int, int]) -> KnownCamera:
     width, height = stated.get("Width", size_px)[0], stated.get("Height", size_px[1:])[0]
     focal_px = width / 2 / math.tan(math.radians(stated["FOV"][0]) / 2)
     right_px, down_px = (stated.get(f"SensorOffset{axis}", [0])[0] for axis in "XY")
-    matrix = [[focal_px, 0, width / 2 + right_px], [0, focal_px, height / 2 + down_px], [0, 0, 1]]
+    matrix = camera_matrix(focal_px, (width / 2 + right_px, height / 2 + down_px))
     radial = stated.get("RadialDistortion", [0, 0])
     distortion = [*radial[:2], *stated.get("TangentialDistortion", [0, 0]), *radial[2:]]
     camera = Camera.calibrated((round(width), round(height)), matrix, distortion)

@@ -1,8 +1,8 @@
 """A table of labelled stills: image, x_px, y_px and perhaps person. Each person is a recording."""
 
 import dataclasses
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -28,18 +28,21 @@ def find(index: Index) -> Iterator[Entry]:
         if index.namesakes(path.parent, path.stem) and find_header(path, "frame|time_s"):
             continue  # A plain recording that also names its pictures.
         lens = index.inside(path.parent, f"{path.stem}.json")
+        read = cache(partial(Table, path, *_COLUMNS, words=["image", "person"]))
         try:
-            table = Table(path, *_COLUMNS, words=["image", "person"])
+            table = read()
             people = table.text("person") if "person" in table else np.full(len(table), "")
         except InputError:
             people = np.array([""])  # Loading will say what is wrong, beside the other failures.
         for person in sorted(set(people)) or [""]:
             place = path.parent / (person.replace("/", "-") or path.stem)
-            yield Entry(place, (path, lens), partial(_load, path, lens, person))
+            yield Entry(place, (path, lens), partial(_load, read, path, lens, person))
 
 
-def _load(path: Path, lens: Path | None, person: str, options: ReadOptions) -> Recording:
-    table = Table(path, *_COLUMNS, words=["image", "person"])
+def _load(
+    read: Callable[[], Table], path: Path, lens: Path | None, person: str, options: ReadOptions
+) -> Recording:
+    table = read()
     rows = table.text("person") == person if "person" in table else np.ones(len(table), bool)
     images = [path.parent / name.replace("\\", "/") for name in table.text("image")[rows]]
     video = FrameSequence.from_images(str(path), images, fps=1.0)

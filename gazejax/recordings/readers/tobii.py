@@ -16,7 +16,7 @@ from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.files import read_json
 from gazejax.recordings.align import Samples
-from gazejax.recordings.assembly import KnownCamera, assemble
+from gazejax.recordings.assembly import KnownCamera, assemble, camera_matrix
 from gazejax.recordings.base import Entry, ReadOptions, Recording
 from gazejax.recordings.index import Index
 from gazejax.recordings.timeline import Timeline
@@ -135,7 +135,7 @@ def _calibrated(
     radial: Sequence[float],
     tangential: Sequence[float],
 ) -> KnownCamera:
-    matrix = [[focal_px[0], 0, centre_px[0]], [0, focal_px[1], centre_px[1]], [0, 0, 1]]
+    matrix = camera_matrix(focal_px, centre_px)
     distortion = [*radial[:2], *tangential[:2], *radial[2:]]  # In OpenCV's order.
     return KnownCamera(Camera.calibrated(size_px, matrix, distortion), "calibration")
 
