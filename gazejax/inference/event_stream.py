@@ -9,12 +9,9 @@ import jax
 import numpy as np
 
 from gazejax.inference.pipeline import Live
-from gazejax.models.events.boundaries import CONTEXT_TICKS, SurpriseEvents, frame_at
+from gazejax.models.events.boundaries import CONTEXT_TICKS, REACH_S, SurpriseEvents, frame_at
 from gazejax.models.events.cues import LONGEST_INTERVAL_S, TICKS_PER_S, Cues
 from gazejax.models.events.flashes import without_flashes
-
-_KEPT_S = 4.0
-"""How far back frames' cues are kept. It exceeds all that the curve and a boundary look back."""
 
 
 class Boundary(NamedTuple):
@@ -94,7 +91,7 @@ class EventStream:
         reach = row.clock_s * TICKS_PER_S + 1e-6 - (self._model.ahead_ticks - 1)
         while row.cues.measured[0] and self._ticks <= reach:
             found += self._tick()
-        while settled[min(2, len(settled) - 1)].clock_s < self._ticks / TICKS_PER_S - _KEPT_S:
+        while settled[0].clock_s < self._ticks / TICKS_PER_S - REACH_S:
             settled.popleft()
         return found
 

@@ -12,6 +12,7 @@ _MOST_GAIN = 4.0
 """More gain than this would turn the noise of a black frame into a picture."""
 _ADAPTATION_S = 5.0
 """The peak fades over this long once the light has gone. It follows new light at once."""
+_STUDIO_BLACK = np.array([16, 128, 128], np.float32)[:, None, None]
 
 
 def brighten(
@@ -31,9 +32,7 @@ def brighten(
     >>> brighten(0.0, np.full((1, 2, 2, 3), 20, np.uint8), np.ones(1), False)[1].max().item()
     80
     """
-    black, span = (
-        (np.float32([16, 128, 128])[:, None, None], 219) if planar else (np.float32(0), 255)
-    )
+    black, span = (_STUDIO_BLACK, 219) if planar else (np.zeros(1, np.float32), 255)
     levels = pictures[:, 0] if planar else pictures
     peaks = (levels.reshape(len(levels), -1).max(axis=1) - black.min()) / span
     gains = np.ones(len(pictures), np.float32)

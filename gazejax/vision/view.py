@@ -18,7 +18,7 @@ _BRIGHTEST_BORDER = 0.11
 """On a scale from black at 0 to white at 1. A frame with four brighter corners has no border."""
 _LEAST_LIGHT = 1 / 255
 """A pixel within this of the border's level never counts as lit."""
-_DIMMEST_PICTURE = 4 / 255
+_DIMMEST_PICTURE = 3 / 255
 """A frame that differs from its border by less than this is blank, or is noise."""
 _LIT_SHARE = 0.06
 """A lit pixel differs from the border by this share of what the picture as a whole does."""
@@ -26,7 +26,7 @@ _LINE_SHARE = 1 / 8
 """A row or column is in the view if it has this share of the best one's lit pixels."""
 _SMALLEST_VIEW = 0.15
 """A lit area under this share of the frame is a bright thing in the dark, and no picture."""
-_MEMORY_S = 30.0
+_MEMORY_S = 10.0
 """The mean brightness forgets over this long, so the view follows a change of camera."""
 _LOOK_EVERY = 8
 """Once it has this many frames, the mean takes in only one frame of this many."""

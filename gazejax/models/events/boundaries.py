@@ -14,6 +14,8 @@ from gazejax.times import nearest
 
 CONTEXT_TICKS = 60 * TICKS_PER_S
 """The curve's mean over this long, on each side that is known, is the video's own scale."""
+REACH_S = 5.0
+"""No frame further than this from a tick bears on its surprise, even by way of a flash."""
 _SPACING_TICKS = 6
 """A boundary is the highest point within this long. Raising it gives fewer, longer events."""
 _MARGIN_TICKS = 3
@@ -86,7 +88,9 @@ class SurpriseEvents(Measuring):
     def curve(self, cues: Cues, clock_s: np.ndarray, first: int, count: int) -> np.ndarray:
         """Computes surprise at `count` ticks, beginning with tick number `first`."""
         ticks = np.arange(first - BEHIND_TICKS, first + count + self.ahead_ticks - 1)
-        resampled = resample(cues, clock_s, ticks)
+        span_s = (first / TICKS_PER_S - REACH_S, (first + count) / TICKS_PER_S + REACH_S)
+        near = slice(*np.searchsorted(clock_s, span_s))
+        resampled = resample(Cues(*(part[near] for part in cues)), clock_s[near], ticks)
         return np.asarray(surprise_curve(resampled, self.weights, self.ahead_ticks))
 
     def peaks(self, curve: np.ndarray) -> np.ndarray:
