@@ -168,6 +168,20 @@ def test_the_name_of_the_distortion_does_not_decide_the_device(tmp_path, key, si
     assert tuple(recording.camera.size_px) == size_px
 
 
+def test_a_cloud_download_is_clean_whatever_its_video_is_called(tmp_path):
+    gaze_table(table := tmp_path / "gaze.csv")
+    put(table, table.read_text().replace("recording id", "section id"))
+    film(tmp_path / "world.mp4", 20, 20)
+    frame_table(tmp_path / "world_timestamps.csv", FRAMES_S)
+    assert not open_recording(tmp_path).shows_marker
+
+
+def test_the_blinks_that_capture_detected_have_no_gaze(core):
+    edges = {0.09: "onset", 0.12: "onset", 0.21: "offset", 0.26: "offset", 0.7: "onset"}
+    pldata(core / "blinks.pldata", [{"timestamp": 500 + t, "type": edges[t]} for t in edges])
+    check(open_recording(core), 20, lost=[2, 3, 4])
+
+
 def test_core_in_parts(core):
     for number in (1, 2):
         core_scene(core, f"world_00{number}", start_s=1.25 * number, frames=10)

@@ -88,6 +88,14 @@ def test_rays_land_where_opencv_puts_them(tmp_path, rays, write):
     assert recording.fov_source == "calibration"
 
 
+def test_invisibles_calibration_has_a_layout_of_its_own(tmp_path):
+    phone_scene(tmp_path, camera="PI world")
+    phone_gaze(tmp_path, size_px=(1088, 1080))
+    values = np.array([544, 0, 544, 0, 544, 540, 0, 0, 1, *[0] * 8, *np.eye(3).ravel()], "<f8")
+    put(tmp_path / "calibration.bin", b"ab123" + values.tobytes())
+    assert open_recording(tmp_path).camera.fov_deg == pytest.approx(90)
+
+
 def test_cores_fisheye_is_no_pinhole(tmp_path):
     core(tmp_path, "fisheye", [-0.1, 0, 0, 0])
     x_px = 830 + 900 * (0.8 - 0.1 * 0.8**3)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ MIN_CONFIDENCE = 0.6
 
 _USUAL_SIZE_PX = (1280, 720)
 _PART = r"(world(?:_\d+)?)(?:_timestamps\.(?:npy|csv)|\.(?:mp4|mjpeg|mkv|avi))"
+_LONGEST_BLINK_S = 1.0
+"""An onset with no offset this soon after it is a lost pupil, which confidence deals with."""
 _IS_ACTIVE = 8
 """The place in a stored gaze mapper of the switch with which Player's user turns it off."""
 # What Pupil's own software takes for the wide lens if nobody has calibrated it, rounded:
@@ -56,6 +59,7 @@ class _Files(NamedTuple):
     exports: list[_Export]
     """The newest comes first."""
     fixations: Path | None
+    blinks: Path | None
     intrinsics: Path | None
 
 
@@ -92,6 +96,7 @@ def find(index: Index) -> Iterator[Entry]:
             index.inside(offline, "gaze_mappers.msgpack"),
             exports[folder],
             index.inside(offline, "fixations.pldata") or index.inside(folder, "fixations.pldata"),
+            index.inside(folder, "blinks.pldata"),
             index.inside(folder, "world.intrinsics"),
         )
         every = (
@@ -176,6 +181,7 @@ def _best_gaze(files: _Files, timeline: Timeline) -> Samples:
     else:
         live = [_read_pldata(files.live, files.folder)] if files.live else []
         samples = first_complete([*exported, *live] or [mapped], timeline.clock_s)
+    samples = samples.without(within(samples.time_s, *_live_blinks_s(files.blinks)))
     for export in files.exports:
         if export.blinks and find_header(export.blinks, "start_timestamp", "end_timestamp"):
             table = Table(export.blinks, "start_timestamp", "end_timestamp", optional=[])
@@ -222,6 +228,19 @@ def _read_fixations(path: Path | None) -> np.ndarray:
         return Table(path, *columns, optional=[]).points(*columns).T
     rows = [(datum["timestamp"], datum["duration"]) for datum in _data(path)] if path else []
     return np.reshape(rows, (-1, 2)).T
+
+
+def _live_blinks_s(path: Path | None) -> np.ndarray:
+    """Each blink's start and end, as two rows, from the onsets and offsets that Capture detects."""
+    edges = sorted((datum["timestamp"], datum.get("type")) for datum in _data(path)) if path else []
+    # The detector reports an edge several times over.
+    changes = [next(run) for _, run in groupby(edges, key=lambda edge: edge[1])]
+    spans_s = [
+        (start_s, end_s)
+        for (start_s, kind), (end_s, _) in pairwise(changes)
+        if kind == "onset" and end_s - start_s <= _LONGEST_BLINK_S
+    ]
+    return np.reshape(spans_s, (-1, 2)).T
 
 
 def _data(path: Path) -> Iterator[dict]:

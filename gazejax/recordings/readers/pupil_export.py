@@ -88,7 +88,9 @@ def find(index: Index) -> Iterator[Entry]:
         named = index.video_inside(folder, "scene") or index.video_inside(folder, "world")
         lists = ["world_timestamps.csv", "world.csv", "scene_timestamps.csv"]
         lens = index.inside(folder, "scene_camera.json", "calibration.json")
-        from_cloud = bool(index.inside(folder, "scene_camera.json"))
+        from_cloud = bool(index.inside(folder, "scene_camera.json")) or (
+            export.gaze.stem.lower() == "gaze" and bool(find_header(export.gaze, "section_id"))
+        )
         if from_cloud and len(videos) > 1 and not index.video_inside(folder, "scene"):
             named = None
         own_list = [f"{named.stem}_timestamps.csv"] if named else []

@@ -34,8 +34,10 @@ _FIXATION = 1
 """The `event_type` of a fixation. Saccades, which have 0, are in the same file."""
 _FLAG_HOLDS_S = 0.1
 """How long a flag that the glasses are off speaks for the samples of another stream."""
-_LENS_AT_BYTE = 7
-"""Where both devices' `calibration.bin` has the scene camera's matrix and then its distortion."""
+_NEON_LENS_AT_BYTE, _INVISIBLE_LENS_AT_BYTE = 7, 5
+"""Where `calibration.bin` has the scene camera's matrix and distortion, after a serial number."""
+_INVISIBLE_CALIBRATION_BYTES = 213
+"""The length by which Invisible's layout of that file is known."""
 
 
 class _Files(NamedTuple):
@@ -194,5 +196,7 @@ def _spans_s(events: np.ndarray, origin_ns: int) -> tuple[np.ndarray, np.ndarray
 def _camera(calibration: Path | None, device: Device) -> KnownCamera:
     if not calibration:
         return device.typical_camera()
-    values = np.fromfile(calibration, "<f8", 9 + 8, offset=_LENS_AT_BYTE)
+    is_invisibles = calibration.stat().st_size == _INVISIBLE_CALIBRATION_BYTES
+    offset = _INVISIBLE_LENS_AT_BYTE if is_invisibles else _NEON_LENS_AT_BYTE
+    values = np.fromfile(calibration, "<f8", 9 + 8, offset=offset)
     return KnownCamera(Camera.calibrated(device.size_px, values[:9], values[9:]), "calibration")
