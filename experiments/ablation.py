@@ -124,8 +124,8 @@ def by_confidence(sources: Sources) -> pd.DataFrame:
     for recording in (each for group in sources.values() for each in group):
         assert recording.video
         camera = recording.camera
-        seen, _ = gather(observe(recording.video, [Surprise(DEFAULT)], camera))
-        gaze = seen.outputs[0]
+        seen, _ = gather(observe(recording.video, {"gaze": Surprise(DEFAULT)}, camera))
+        gaze = seen.outputs["gaze"]
         error = angular_error_deg(gaze.xy, recording.gaze_xy, camera.lens)
         parts.append(pd.DataFrame({"confidence": gaze.confidence, "error (°)": error}).dropna())
     frames = pd.concat(parts, ignore_index=True).astype(float)

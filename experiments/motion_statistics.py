@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gazejax.inference.pipeline import gather, observe
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.recordings import Recording
 from gazejax.video import Reduction
 from gazejax.vision import colour, motion
@@ -28,8 +28,8 @@ def motion_statistics(recordings: Sequence[Recording]) -> pd.DataFrame:
             continue
         steps["gaze"].append(np.diff(recording.gaze_xy, axis=0))
         if recording.video:
-            seen, _ = gather(observe(recording.video, [_BorderFlow()], recording.camera))
-            steps["camera"].append(seen.outputs[0][1:])
+            seen, _ = gather(observe(recording.video, {"flow": _BorderFlow()}, recording.camera))
+            steps["camera"].append(seen.outputs["flow"][1:])
     lengths = {
         name: pd.Series(np.linalg.norm(np.concatenate(parts) * _SIZE_PX, axis=1))
         for name, parts in steps.items()
@@ -42,7 +42,7 @@ def motion_statistics(recordings: Sequence[Recording]) -> pd.DataFrame:
 class _BorderFlow:
     reduction = Reduction(64, 64, "yuv444p")
 
-    def init(self, setting: Setting) -> np.ndarray:
+    def init(self, context: VideoContext) -> np.ndarray:
         return motion.NO_PICTURE
 
     def run(self, state: jax.Array, frames: Frames) -> tuple[jax.Array, jax.Array]:

@@ -98,8 +98,8 @@ def cutter(models: Mapping[Recording, Any]) -> Cutter:
     def cut(recording: Recording) -> Cut:
         assert recording.video
         model = models[recording]
-        seen, _ = gather(observe(recording.video, [model], recording.camera))
-        return model.cut(seen.outputs[0], seen.times_s)
+        seen, _ = gather(observe(recording.video, {"cues": model}, recording.camera))
+        return model.cut(seen.outputs["cues"], seen.times_s)
 
     return cut
 
@@ -118,11 +118,12 @@ def cross_validated(folds: Sequence[Sequence[Recording]], streaming: bool) -> Cu
     merit: dict[Recording, pd.Series] = {}
     for recording in itertools.chain(*folds):
         assert recording.video and recording.actions is not None
-        (_, times_s, [cues]), _ = gather(
-            observe(recording.video, [SurpriseEvents()], recording.camera)
+        (_, times_s, outputs), _ = gather(
+            observe(recording.video, {"cues": SurpriseEvents()}, recording.camera)
         )
         cuts = {
-            name: model.cut(cues, times_s)._replace(features=None) for name, model in grid.items()
+            name: model.cut(outputs["cues"], times_s)._replace(features=None)
+            for name, model in grid.items()
         }
         table, _ = event_tables(
             [Segmented("", "", times_s, recording.actions[: len(times_s)], cuts)]
@@ -163,9 +164,9 @@ def encoded_once(experiment: Experiment, recordings: Sequence[Recording]) -> str
     for recording, stem in zip(recordings, stems, strict=True):
         assert recording.video
         if not (path := folder / f"{stem}.npy").exists():
-            seen, _ = gather(observe(recording.video, [Encoded()], recording.camera))
+            seen, _ = gather(observe(recording.video, {"encoded": Encoded()}, recording.camera))
             with atomic(path) as scratch:
-                np.save(scratch, seen.outputs[0]["features"])
+                np.save(scratch, seen.outputs["encoded"]["features"])
     return str(folder)
 
 

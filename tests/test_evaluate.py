@@ -158,13 +158,14 @@ def test_a_cut_video_is_named_even_when_nothing_is_decoded(command, recordings, 
         assert (status, len(errors)) == (1, 1) and "cut short" in errors[0]
 
 
-def test_predictions_in_the_place_of_recorded_gaze_are_pointed_out(command, clip, tmp_path):
+def test_predictions_in_the_place_of_recorded_gaze_are_not_scored(command, clip, tmp_path):
     command("predict", shutil.copy(clip, tmp_path), "--model", "center", "--out", tmp_path)
-    assert "predicted by gazejax, not recorded" in gazejax.evaluate(tmp_path, "center").notes[0]
+    with pytest.raises(gazejax.InputError, match="a prediction is not truth"):
+        gazejax.evaluate(tmp_path, "center")
 
 
 def test_an_option_reaches_only_the_models_that_take_it(recordings, tmp_path):
-    constants_file.write(tmp_path / "p.json", None, {"prior_below_deg": -12.0}, {})
+    constants_file.write(tmp_path / "p.json", constants_file.Stored({"prior_below_deg": -12.0}), {})
     plain, tuned = (
         gazejax.evaluate(recordings, "surprise,surprise-paper", params=params).gaze["error_deg"]
         for params in (None, tmp_path / "p.json")

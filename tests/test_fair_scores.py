@@ -44,6 +44,9 @@ def test_a_burned_in_marker_is_not_shown_to_models(recordings):
     assert gazejax.evaluate(found, "center").gaze["recordings"]["center"] == 3
     with pytest.raises(gazejax.InputError, match="gaze marker"):
         gazejax.evaluate(found[0])
+    with pytest.raises(gazejax.InputError, match="gaze marker"):
+        gazejax.train("yin", found[0], "unused")
+    assert "marker" in gazejax.evaluate(found[0], with_marker=True).assumptions[0]
 
 
 def test_event_tables_score_as_the_model_that_made_them(command, recordings, tmp_path):

@@ -81,10 +81,14 @@ def test_yin_takes_hands_from_masks_beside_the_video(clip, tmp_path):
         mask = np.zeros((64, 64), np.uint8)
         mask[32:, 16 * number : 16 * number + 16] = 255
         Image.fromarray(mask).save(tmp_path / f"a.hands/{number}.png")
-    cues = gather(observe(video, [HandCues()], gazejax.Camera(192, 144)))[0].outputs[0]["cues"]
+    cues = gather(observe(video, {"hands": HandCues()}, gazejax.Camera(192, 144)))[0].outputs[
+        "hands"
+    ]["cues"]
     np.testing.assert_allclose(cues[:, 4:6] / 4 + 0.5, [[0.625, 0.75], [0.875, 0.75]], atol=0.01)
     with pytest.raises(gazejax.InputError, match="fewer masks"):
-        list(observe(open_video(tmp_path / "a.mp4"), [HandCues()], gazejax.Camera(192, 144)))
+        list(
+            observe(open_video(tmp_path / "a.mp4"), {"hands": HandCues()}, gazejax.Camera(192, 144))
+        )
 
 
 @pytest.mark.parametrize("model", EVENTS)

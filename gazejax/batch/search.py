@@ -18,7 +18,7 @@ _SIDE_FILES = {".csv", ".json", ".tsv", ".txt"}
 
 
 class Search(NamedTuple):
-    """What a search found."""
+    """The footage that a search found, and what it has to say about the rest."""
 
     inputs: dict[str, Path]
     """Each video or folder of pictures, by the name that its results get, such as P01/walk."""

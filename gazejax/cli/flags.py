@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def seconds(text: str) -> float:
-    """Reads 90, 1:30 or 0:01:30."""
+    """Reads a time such as 90, 1:30 or 0:01:30 as a number of seconds."""
     return sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
@@ -67,6 +67,7 @@ def add_reading_flags(parser: ArgumentParser) -> None:
     add("--split", metavar="NAME", help="a data set's published split, such as test or train2")
     add("--fov-deg", type=float, metavar="DEG", help="for recordings that do not say (default 80)")
     add("--fisheye", action="store_true", help="such recordings are through a fisheye lens")
+    add("--with-marker", action="store_true", help="use video with the gaze marker burned in")
     add("--offset-s", type=float, default=0.0, metavar="S", help="added to recorded gaze's times")
     add("--fps", type=float, help="the frame rate of a plain recording's folder of pictures")
 
@@ -75,4 +76,4 @@ def reading_options(flags: Namespace) -> "ReadOptions":
     """Collects what `add_reading_flags` declared."""
     from gazejax.recordings import ReadOptions
 
-    return ReadOptions(flags.fov_deg, flags.offset_s, flags.split, flags.fps, flags.fisheye)
+    return ReadOptions(*(getattr(flags, option) for option in ReadOptions._fields))

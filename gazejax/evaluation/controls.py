@@ -41,7 +41,7 @@ def by_session(recordings: Sequence[Recording]) -> dict[str, list[Recording]]:
     """Groups recordings by session. One without a session is a group by itself."""
     groups = defaultdict(list)
     for recording in recordings:
-        groups[recording.session or recording.name].append(recording)
+        groups[recording.session_name].append(recording)
     return groups
 
 

@@ -36,7 +36,7 @@ def score_horizons(
         for place, (name, model) in enumerate(models.items()):
             for seen in look_ahead(recording.video, model, recording.camera, every, progress):
                 for row, *answer in zip(
-                    recording.rows_at(seen.times_s), *seen.outputs[0], strict=True
+                    recording.rows_at(seen.times_s), *seen.outputs["future"], strict=True
                 ):
                     answers = {name: Future(*answer)}
                     answers |= {} if place else {"hold": _held(answers[name]), **fixed}

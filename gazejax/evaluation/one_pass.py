@@ -8,8 +8,8 @@ import numpy as np
 from gazejax.evaluation import external
 from gazejax.evaluation.event_tables import Segmented
 from gazejax.evaluation.tally import Tally
-from gazejax.inference.pipeline import Pictures, Runner, Seen, gather, observe
-from gazejax.models.base import Gaze, GazeModel, Observer, Setting
+from gazejax.inference.pipeline import Observations, Pictures, Runner, gather, observe
+from gazejax.models.base import Gaze, GazeModel, Observer, VideoContext
 from gazejax.models.events.base import Cut, Segmenter
 from gazejax.models.events.even import EvenCuts
 from gazejax.recordings import Recording
@@ -34,36 +34,34 @@ def score_recording(
     Returns each event model's cut and another tool's, and where the video broke, if it did.
     """
     recording = tally.recording
-    observers: dict[tuple[str, str], Observer] = {
-        ("gaze", name): m for name, m in gaze_models.items()
-    }
+    observers: dict[str, Observer] = {f"gaze {name}": m for name, m in gaze_models.items()}
     if recording.actions is None:
         segmenters = {}
     elif segmenters:
         segmenters = {**segmenters, "even-cuts": EvenCuts()}
-    observers |= {("events", name): segmenter for name, segmenter in segmenters.items()}
+    observers |= {f"events {name}": segmenter for name, segmenter in segmenters.items()}
     if thumbnails and gaze_models and recording.video:
         size = recording.camera.size_px * _THUMBNAIL_PX / recording.camera.size_px.max()
         width, height = (max(round(side), 1) for side in size)
-        observers["pictures", ""] = Pictures(Reduction(height, width, "rgb24"))
+        observers["pictures"] = Pictures(Reduction(height, width, "rgb24"))
 
-    def scored() -> Iterator[Seen]:
-        for seen in _watch(recording, list(observers.values()), seed):
-            outputs = dict(zip(observers, seen.outputs, strict=True))
-            rows = recording.rows_at(seen.times_s)
+    def scored() -> Iterator[Observations]:
+        for seen in _watch(recording, observers, seed):
+            outputs, rows = seen.outputs, recording.rows_at(seen.times_s)
             points: dict[str, Any] = {}
             if other_xy is not None:
                 points[external.NAME] = (None, Gaze(other_xy[rows], None))
-            points |= {name: (model, outputs["gaze", name]) for name, model in gaze_models.items()}
-            tally.add(rows, points, outputs.get(("pictures", "")))
+            points |= {
+                name: (model, outputs[f"gaze {name}"]) for name, model in gaze_models.items()
+            }
+            tally.add(rows, points, outputs.get("pictures"))
             advance(len(rows))
-            yield seen._replace(outputs=[outputs["events", name] for name in segmenters])
+            yield seen._replace(outputs={name: outputs[f"events {name}"] for name in segmenters})
 
     (_, times_s, outputs), damage = gather(scored())
     if recording.actions is None:
         return None, damage
-    pairs = zip(segmenters.items(), outputs, strict=True)
-    cuts = {name: model.cut(output, times_s) for (name, model), output in pairs}
+    cuts = {name: model.cut(outputs[name], times_s) for name, model in segmenters.items()}
     cuts = cuts or {"even-cuts": EvenCuts().cut(None, times_s)}
     if other_cut:
         cuts = {external.NAME: _within(other_cut, len(times_s)), **cuts}
@@ -78,12 +76,14 @@ def _within(cut: Cut, frames: int) -> Cut:
     return cut._replace(starts=cut.starts[kept], labels=cut.labels[kept])
 
 
-def _watch(recording: Recording, observers: list[Observer], seed: int) -> Iterator[Seen]:
+def _watch(
+    recording: Recording, observers: Mapping[str, Observer], seed: int
+) -> Iterator[Observations]:
     """Observes the recording, and decodes nothing if no observer looks at the picture."""
-    if recording.video and any(observer.reduction for observer in observers):
+    if recording.video and any(observer.reduction for observer in observers.values()):
         yield from observe(recording.video, observers, recording.camera, seed)
         return
-    runner = Runner(observers, Setting(recording.camera, 1.0, seed, video=recording.video))
+    runner = Runner(observers, VideoContext(recording.camera, 1.0, seed, video=recording.video))
     for start in range(0, len(recording), CHUNK_FRAMES):
         numbers = np.arange(start, min(start + CHUNK_FRAMES, len(recording)))
         yield runner.push(Chunk(numbers, recording.time_s[numbers], {})).fetch()

@@ -67,8 +67,8 @@ def _votes(recording: Recording, model: "Recogniser") -> Iterator[tuple[str, np.
     gaze_xy = np.where((rows == wanted)[..., None], recording.gaze_xy[rows], np.nan)
     votes = np.zeros((len(firsts), len(model.classes)))
     earlier: list[np.ndarray] = []
-    for seen in observe(recording.video, [model], recording.camera):
-        pictures = np.concatenate([*earlier, seen.outputs[0]])
+    for seen in observe(recording.video, {"pictures": model}, recording.camera):
+        pictures = np.concatenate([*earlier, seen.outputs["pictures"]])
         ending = slice(*np.searchsorted(lasts, [seen.numbers[0], seen.numbers[-1] + 1]))
         if len(places := rows[ending] - (seen.numbers[-1] + 1 - len(pictures))):
             votes[ending] = model.probabilities(pictures[places], gaze_xy[ending].astype("f4"))

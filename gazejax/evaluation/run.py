@@ -33,6 +33,7 @@ def evaluate(
     horizons: bool = False,
     every: int = 1,
     with_training_data: bool = False,
+    with_marker: bool = False,
     split: str | None = None,
     fov_deg: float | None = None,
     fisheye: bool = False,
@@ -56,6 +57,7 @@ def evaluate(
         horizons: scores anticipation, at every horizon, and not present gaze.
         every: anticipates only from every so many frames.
         with_training_data: also scores the recordings that a model learnt from.
+        with_marker: also scores video that shows the tracker's gaze marker.
         split: one of a data set's published splits, such as "test".
         fov_deg: the horizontal field of view of recordings that do not give theirs.
         fisheye: whether those recordings were made through a fisheye lens.
@@ -71,7 +73,7 @@ def evaluate(
         (['surprise', 'center', 'fixed-point'], True)
     """
     rules, options = protocol_named(protocol), registry.Options(checkpoint, params, features)
-    reading = ReadOptions(fov_deg, offset_s, split, fps, fisheye)
+    reading = ReadOptions(fov_deg, offset_s, split, fps, fisheye, with_marker)
     if horizons and predictions:
         raise InputError("--predictions does not apply to --horizons")
     found = open_recordings(recordings, reading, progress)

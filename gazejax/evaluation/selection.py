@@ -1,7 +1,7 @@
 """Which recordings are a fair test, and what their scores take for granted."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from gazejax.evaluation.protocols import Protocol
 from gazejax.files.paths import listed
 from gazejax.models.base import learnt_from
 from gazejax.recordings import Collection, Recording
+from gazejax.recordings.discovery import left_out_because, watchable
 from gazejax.recordings.fingerprints import footage_id
 
 
@@ -30,33 +31,22 @@ def select(
         else:
             found.failures.append(f"{recording.name}: no frame has gaze that can be scored")
 
-    def leave_out(unfit: Callable[[Recording], object], reason: str) -> None:
-        dropped = dict.fromkeys(filter(unfit, kept))
-        if dropped:
-            names = listed([each.name for each in dropped])
-            count = f"{len(dropped)} of {len(found.recordings)} recordings"
-            found.notes.append(f"{count} are left out ({names}), because {reason}")
-            kept[:] = [each for each in kept if each not in dropped]
-
     if needs_video(lineup):
-        leave_out(lambda each: not each.video, "they have no video; `--model center` needs none")
-        leave_out(
-            lambda each: each.shows_marker,
-            "their video shows the gaze marker, which gives a model the answer; "
-            "--with-marker scores them anyway",
-        )
+        kept, reasons = watchable(kept)
+        found.notes.extend(f"{reason}; `--model center` needs no picture" for reason in reasons)
     for name, known in {name: learnt_from(model) for name, model in members(lineup)}.items():
         if known is None:
             found.notes.append(
                 f"{name} was fitted by an earlier version, which kept no list of its recordings, "
                 "so they cannot be left out"
             )
-        elif known and (seen := {each for each in kept if footage_id(each) in known}):
+        elif known and (seen := {each: each.name for each in kept if footage_id(each) in known}):
             if with_training_data:
                 found.notes.append(f"{name} learnt from {len(seen)} of them, which flatters it")
             else:
                 reason = f"{name} learnt from them; --with-training-data scores them anyway"
-                leave_out(seen.__contains__, reason)
+                found.notes.append(left_out_because(reason, [*seen.values()], len(kept)))
+                kept = [each for each in kept if each not in seen]
     unflagged = sum(each.fixation is None and each.valid.any() for each in kept)
     if rules.frames == "fixating" and unflagged:
         found.notes.append(

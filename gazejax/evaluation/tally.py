@@ -8,6 +8,7 @@ import numpy as np
 
 from gazejax.evaluation.protocols import Protocol, score_frames
 from gazejax.models.base import Gaze, GazeModel
+from gazejax.models.blocks import padded
 from gazejax.recordings import Recording
 from gazejax.video.chunks import CHUNK_FRAMES
 
@@ -72,7 +73,9 @@ class Tally:
         self, xy: np.ndarray, density: np.ndarray | None, true_xy: np.ndarray, own_point: bool
     ) -> dict[str, np.ndarray]:
         camera, protocol = self.recording.camera, self._protocol
-        arrays = jax.tree.map(_padded, (xy, density, true_xy))
+        arrays = jax.tree.map(
+            lambda rows: padded(rows.astype(np.float32), CHUNK_FRAMES), (xy, density, true_xy)
+        )
         view = np.array(protocol.view(camera), np.float32)
         own_point = own_point or protocol.point == "own"
         scores = score_frames(protocol, *arrays, protocol.lens(camera), view, own_point)
@@ -97,10 +100,3 @@ def worst_apart(moments: list[Moment]) -> list[Moment]:
         if len(kept) < WORST_MOMENTS and all(abs(moment.time_s - time_s) >= 1 for time_s in same):
             kept.append(moment)
     return kept
-
-
-def _padded(rows: np.ndarray) -> np.ndarray:
-    """One shape for every chunk, so that scoring compiles once."""
-    padded = np.zeros((CHUNK_FRAMES, *rows.shape[1:]), np.float32)
-    padded[: len(rows)] = rows
-    return padded

@@ -25,7 +25,7 @@ Entry = dict[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class Origin:
-    """How an output comes about."""
+    """The command, inputs and settings from which an output is made."""
 
     command: str = "python"
     inputs: Mapping[str, Sequence[Path]] = field(default_factory=dict)

@@ -11,7 +11,7 @@ from gazejax.camera import Camera
 from gazejax.errors import InputError, warn_of_damage
 from gazejax.files import PathLike
 from gazejax.files.tables import write_columns
-from gazejax.inference.pipeline import Seen, gather, observe
+from gazejax.inference.pipeline import Observations, gather, observe
 from gazejax.models.future.base import HORIZONS, FutureModel
 from gazejax.video import Video
 
@@ -53,22 +53,24 @@ def anticipation_of(
 ) -> Anticipation:
     """Anticipates gaze from every so many frames of a video that is already open."""
     passing = look_ahead(video, model, camera, every, progress)
-    seen, damage = gather(part._replace(outputs=[part.outputs[0].xy]) for part in passing)
+    seen, damage = gather(
+        part._replace(outputs={"xy": part.outputs["future"].xy}) for part in passing
+    )
     warn_of_damage(damage, len(seen.numbers))
     return Anticipation(
-        seen.numbers, seen.times_s, seen.outputs[0] * camera.size_px, camera, damage
+        seen.numbers, seen.times_s, seen.outputs["xy"] * camera.size_px, camera, damage
     )
 
 
 def look_ahead(
     video: Video, model: FutureModel, camera: Camera, every: int = 1, progress: bool = False
-) -> Iterator[Seen]:
-    """Yields the `Future` of every so many frames, a chunk at a time."""
+) -> Iterator[Observations]:
+    """Yields the `Future` of every so many frames, named "future", a chunk at a time."""
     if every < 1:
         raise InputError(f"every must be 1 or more, not {every}")
     count = 0
-    for seen in observe(video, [model], camera, progress=progress):
+    for seen in observe(video, {"seen": model}, camera, progress=progress):
         taken = jax.tree.map(itemgetter(slice(-count % every, None, every)), seen)
         count += len(seen.numbers)
         if len(taken.numbers):
-            yield taken._replace(outputs=[model.look_ahead(taken.outputs[0])])
+            yield taken._replace(outputs={"future": model.look_ahead(taken.outputs["seen"])})

@@ -70,7 +70,7 @@ class EventStream:
         if earlier := self._waiting or self._settled:
             last = earlier[-1]
             clock_s = last.clock_s + min(place.time_s - last.place.time_s, LONGEST_INTERVAL_S)
-        self._waiting.append(_Row(place, clock_s, seen.outputs[0]))
+        self._waiting.append(_Row(place, clock_s, seen.outputs["live"]))
         return [boundary for row in self._past_any_flash() for boundary in self._settle(row)]
 
     def _past_any_flash(self) -> list[_Row]:

@@ -38,6 +38,7 @@ class Events:
         return np.unique(self.label, return_inverse=True)[1]
 
     def title(self, index: int) -> str:
+        """Names an event for a caption, by its number and its label."""
         label = self.label[index]
         return f"Event {index + 1} ({label if isinstance(label, str) else f'group {label}'})"
 

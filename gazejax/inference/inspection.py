@@ -32,10 +32,13 @@ def inspect_surprise(
     """Collects the frame, its temporal and spatial bond energies, and the map, at some times."""
     video = open_video(source, start_s=max(min(times_s) - _RUN_UP_S, 0), end_s=max(times_s) + 0.1)
     thumbnail = Reduction(round(160 * video.height_px / video.width_px), 160, "rgb24")
-    observers: list[Observer] = [Pictures(thumbnail), Energies(params), Surprise(params)]
-    (_, seen_s, (pictures, percepts, gaze)), _ = gather(
-        observe(video, observers, camera_of(video, fov_deg))
-    )
+    observers: dict[str, Observer] = {
+        "pictures": Pictures(thumbnail),
+        "energies": Energies(params),
+        "gaze": Surprise(params),
+    }
+    (_, seen_s, outputs), _ = gather(observe(video, observers, camera_of(video, fov_deg)))
+    pictures, percepts, gaze = (outputs[name] for name in observers)
     rows = nearest(seen_s, np.asarray(times_s))
     panels = {
         "frame": pictures[rows],

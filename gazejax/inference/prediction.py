@@ -9,7 +9,7 @@ from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import warn_of_damage
 from gazejax.files import PathLike
 from gazejax.files.lens_file import lens_file_of, stored_camera
-from gazejax.inference.pipeline import Live, Seen, gather, observe
+from gazejax.inference.pipeline import Live, Observations, gather, observe
 from gazejax.inference.track import Track
 from gazejax.models import registry
 from gazejax.models.base import Gaze, GazeModel
@@ -52,6 +52,12 @@ def predict(
         params: constants from `gazejax calibrate`.
         features: "resnet18" fills the surprise model's generators from that encoder.
         progress: shows a bar on a terminal.
+
+    Example:
+        >>> frames = np.zeros((3, 120, 160, 3), np.uint8)
+        >>> track = predict(frames, "center", fps=10)
+        >>> track.time_s.tolist(), track.xy_px[0].tolist()
+        ([0.0, 0.1, 0.2], [80.0, 60.0])
     """
     built = registry.build(model, registry.Options(checkpoint, params, features))
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
@@ -67,7 +73,7 @@ def track_of(
     progress: bool = False,
 ) -> Track:
     """Predicts gaze in a video that is already open, through a camera that is known."""
-    passing = observe(video, [model], camera, seed, progress)
+    passing = observe(video, {"gaze": model}, camera, seed, progress)
     seen, damage = gather(keep_maps(part, map_size) for part in passing)
     warn_of_damage(damage, len(seen.numbers))
     return as_track(seen, camera, damage)
@@ -83,18 +89,18 @@ def camera_of(video: Video, fov_deg: float | None, fisheye: bool = False) -> Cam
     return Camera(*size_px, DEFAULT_FOV_DEG if fov_deg is None else fov_deg, fisheye)
 
 
-def keep_maps(seen: Seen, size: int | None) -> Seen:
-    """Shrinks the first observer's maps, or drops them: they would outweigh everything else."""
-    gaze, maps = seen.outputs[0], None
+def keep_maps(seen: Observations, size: int | None) -> Observations:
+    """Shrinks the gaze maps, or drops them: they would outweigh everything else."""
+    gaze, maps = seen.outputs["gaze"], None
     if size:
         rows, columns = (area_matrix(old, size) * old / size for old in gaze.map.shape[1:])
         maps = (rows @ gaze.map @ columns.T).astype(np.float16)
-    return seen._replace(outputs=[gaze._replace(map=maps), *seen.outputs[1:]])
+    return seen._replace(outputs=seen.outputs | {"gaze": gaze._replace(map=maps)})
 
 
-def as_track(seen: Seen, camera: Camera, damage: str | None = None) -> Track:
-    """The first observer's gaze, in pixels."""
-    gaze: Gaze = seen.outputs[0]
+def as_track(seen: Observations, camera: Camera, damage: str | None = None) -> Track:
+    """Turns a whole pass of a gaze model into a track, in pixels."""
+    gaze: Gaze = seen.outputs["gaze"]
     confidence, surprise = (
         np.full(len(seen.numbers), np.nan) if column is None else column
         for column in (gaze.confidence, gaze.surprise)
@@ -104,7 +110,7 @@ def as_track(seen: Seen, camera: Camera, damage: str | None = None) -> Track:
 
 
 class Point(NamedTuple):
-    """Gaze in one frame."""
+    """Where the wearer looks in one frame, and how sure of that the model is."""
 
     x_px: float
     y_px: float
@@ -114,11 +120,13 @@ class Point(NamedTuple):
 class Stream:
     """Live prediction, at a fixed cost per frame.
 
-        stream = gazejax.Stream(fps=30, fov_deg=70)
-        for picture in camera:
-            x_px, y_px, confidence = stream.push(picture)
-
     The first push compiles the model. The arguments are those of `predict`.
+
+    Example:
+        >>> stream = Stream(fps=30, fov_deg=70)
+        >>> x_px, y_px, confidence = stream.push(np.zeros((480, 640, 3), np.uint8))
+        >>> round(x_px)
+        320
     """
 
     def __init__(
@@ -137,8 +145,8 @@ class Stream:
         self._live = Live(built, fps, fov_deg, seed, fisheye)
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> Point:
-        """Takes the next uint8 (height, width, 3) picture, by default 1/fps after the last."""
-        gaze = self._live.push(picture, time_s).outputs[0]
+        """Takes the next uint8 RGB picture (height, width, 3), by default 1/fps after the last."""
+        gaze = self._live.push(picture, time_s).outputs["live"]
         (x, y), (height, width) = gaze.xy[0].tolist(), np.shape(picture)[:2]
         return Point(
             x * width, y * height, np.nan if gaze.confidence is None else gaze.confidence.item()

@@ -33,7 +33,7 @@ def segment(
     end_s: float | None = None,
     progress: bool = False,
 ) -> Events:
-    """Cuts a video into events.
+    """Cuts a video into events, and gives events that look alike the same label.
 
     Args:
         source: as for `predict`.
@@ -42,10 +42,15 @@ def segment(
         count: exactly this many events.
         streaming: looks at most a second ahead, as `EventStream` does.
         groups: how many labels to use. By default the video decides.
-        features: for `surprise-paper`: "resnet18", a .npy file or a folder of them.
+        features: for `surprise-paper`: an encoder's name, a .npy file or a folder of them.
         checkpoint: for the trained models.
         gaze: a gaze model to run in the same pass, for `Events.gaze`.
         map_size, fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
+
+    Example:
+        >>> shots = np.random.default_rng(0).integers(0, 256, (2, 6, 8, 3), np.uint8)
+        >>> segment(shots.repeat(40, axis=0), fps=20).start_s.tolist()
+        [0.0, 2.0]
     """
     if groups is not None and groups < 1:
         raise InputError(f"the number of groups must be 1 or more, not {groups}")
@@ -53,12 +58,12 @@ def segment(
     segmenter = registry.build(model, options, "events")
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
     camera = camera_of(video, fov_deg, fisheye)
-    observers = [registry.build(gaze), segmenter] if gaze else [segmenter]
+    observers = {"events": segmenter, **({"gaze": registry.build(gaze)} if gaze else {})}
     passing = observe(video, observers, camera, progress=progress)
     seen, damage = gather(keep_maps(part, map_size) if gaze else part for part in passing)
     warn_of_damage(damage, len(seen.numbers))
 
-    cut = segmenter.cut(seen.outputs[-1], seen.times_s)
+    cut = segmenter.cut(seen.outputs["events"], seen.times_s)
     last_s = np.median(np.diff(seen.times_s)) if len(seen.times_s) > 1 else 1 / video.fps
     frames = np.append(seen.numbers[cut.starts], seen.numbers[-1] + 1)
     times_s = np.append(seen.times_s[cut.starts], seen.times_s[-1] + last_s)

@@ -9,7 +9,7 @@ from gazejax.camera import Camera
 from gazejax.video import Reduction, Video
 
 
-class Setting(NamedTuple):
+class VideoContext(NamedTuple):
     """What is known of a video at its first frame."""
 
     camera: Camera
@@ -20,13 +20,16 @@ class Setting(NamedTuple):
     video: Video | None = None
     """For an observer that reads files beside it. None for a live stream."""
     first_frame: int = 0
+    """The number of the first frame that is shown, which is not 0 after a later start."""
 
 
 class Frames(NamedTuple):
     """A chunk of fixed length, of which the first `length` frames are real."""
 
     pixels: np.ndarray
+    """uint8, with a row for each frame in the form of the observer's `reduction`."""
     interval_s: np.ndarray
+    """The time from the frame before to each frame."""
     length: int
 
 
@@ -37,11 +40,11 @@ class Observer(Protocol):
     def reduction(self) -> Reduction | None:
         """The form in which it takes frames. None if it ignores them."""
 
-    def init(self, setting: Setting) -> Any:
-        """The state before the first frame."""
+    def init(self, context: VideoContext) -> Any:
+        """Makes the state before the first frame."""
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Any]:
-        """The next state, and a pytree of arrays with a row per frame."""
+        """Gives the next state, and an array or a tuple of arrays with a row for each frame."""
 
 
 class Gaze(NamedTuple):
@@ -52,7 +55,9 @@ class Gaze(NamedTuple):
     map: Any
     """(time, rows, columns) over the whole frame, at any resolution, each summing to 1."""
     confidence: Any = None
+    """From 0 to 1, if the model knows how sure it is."""
     surprise: Any = None
+    """The frame's energy, if the model has one."""
 
 
 class GazeModel(Observer, Protocol):

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import Reduction
 from gazejax.vision import filters, motion
@@ -16,27 +16,30 @@ from gazejax.vision import filters, motion
 
 @dataclass(frozen=True)
 class RawPictures:
-    """Square RGB pictures."""
+    """Feeds a network the frames themselves, squashed to square RGB pictures."""
 
     size: int
 
     @property
     def reduction(self) -> Reduction:
+        """The form in which the network takes frames."""
         return Reduction(self.size, self.size, "rgb24")
 
-    def init(self, setting: Setting) -> None:
-        return None
+    def init(self, context: VideoContext) -> None:
+        """There is nothing to remember between chunks."""
 
     def run(self, state: None, frames: Frames) -> tuple[None, dict[str, Any]]:
+        """Gives a chunk's pictures, under the name "picture"."""
         return None, {"picture": frames.pixels}
 
 
 def unit_range(pictures: Any, precision: str = "float32") -> Array:
-    """From uint8 to -1..1."""
+    """Scales uint8 pictures to run from -1 to 1, as the networks take them."""
     return (jnp.asarray(pictures, jnp.float32) / 127.5 - 1).astype(precision)
 
 
 def at_precision(inputs: dict[str, Any], precision: str) -> dict[str, Array]:
+    """Converts a network's inputs to the type in which it computes."""
     return {name: jnp.asarray(rows, precision) for name, rows in inputs.items()}
 
 
@@ -51,12 +54,16 @@ class Encodings:
 
     @property
     def reduction(self) -> Reduction:
+        """The form in which the encoder takes frames."""
         return Reduction(self.size, self.size, "rgb24")
 
-    def init(self, setting: Setting) -> np.ndarray:
+    def init(self, context: VideoContext) -> np.ndarray:
+        """Starts with no previous picture to measure flow from."""
         return motion.NO_PICTURE
 
     def run(self, previous: Any, frames: Frames) -> tuple[Any, dict[str, Any]]:
+        """Gives the last picture, and the feature maps and any flow of a chunk's frames."""
+
         def encoded(pictures: Any) -> Array:
             return ENCODERS[self.encoder].feature_maps(pictures).astype(jnp.float16)
 

@@ -9,7 +9,7 @@ from jax import Array
 
 from gazejax.errors import InputError
 from gazejax.files import PathLike
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.models.blocks import in_blocks
 from gazejax.models.inputs import RawPictures, unit_range
 from gazejax.models.trained import Design, TrainedModel
@@ -26,7 +26,7 @@ class _OnPictures(TrainedModel):
         """The form in which it takes frames."""
         return _pictures(self.trained.config).reduction
 
-    def init(self, setting: Setting) -> None:
+    def init(self, context: VideoContext) -> None:
         """There is nothing to remember before the first frame."""
 
 

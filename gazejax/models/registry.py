@@ -44,7 +44,7 @@ Builder = Callable[..., "Observer"]
 
 
 class Model(NamedTuple):
-    """A line of the registry."""
+    """One model: what it is, and a builder for each task that it can do."""
 
     summary: str
     gaze: Builder | None = None
@@ -56,7 +56,7 @@ class Model(NamedTuple):
 
     @property
     def tasks(self) -> list[Task]:
-        """What the model can do."""
+        """The tasks for which it has a builder."""
         return [task for task in TASKS if getattr(self, task)]
 
     @property

@@ -60,12 +60,14 @@ class Config:
                 raise InputError(problem)
 
     def as_json(self) -> dict[str, Any]:
+        """Gives the settings as they are stored, with lists in place of tuples."""
         return {
             k: list(v) if isinstance(v, tuple) else v for k, v in dataclasses.asdict(self).items()
         }
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
+        """Reads stored settings. Those that were not stored take their defaults."""
         values: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()
         }

@@ -45,7 +45,7 @@ class Trained(NamedTuple):
 
 
 def weights_of(network: nnx.Module) -> Weights:
-    """Collects a network's arrays."""
+    """Collects every array of a network, by its path in it."""
     flat = nnx.to_flat_state(nnx.state(network))
     return {".".join(map(str, path)): variable.get_value() for path, variable in flat}
 
@@ -58,7 +58,7 @@ def set_weights(network: nnx.Module, weights: Weights) -> None:
 
 
 def save_weights(folder: Output, trained: Trained) -> None:
-    """Writes all that prediction needs."""
+    """Writes a folder with all that prediction needs of a trained network."""
     arrays = {name: np.asarray(array) for name, array in weights_of(trained.network).items()}
     with writing(folder / ARRAYS_FILE) as scratch:
         scratch.write_bytes(save(arrays))  # `save_file` would let only its owner read it.

@@ -111,6 +111,8 @@ class ReadOptions(NamedTuple):
     """For plain recordings whose video is a folder of pictures."""
     fisheye: bool = False
     """Whether the lens is a fisheye, for recordings that do not say."""
+    with_marker: bool = False
+    """Whether models may be scored and trained on video that shows the tracker's gaze marker."""
 
 
 class Entry(NamedTuple):

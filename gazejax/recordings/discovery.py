@@ -6,12 +6,13 @@ import os
 import warnings
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 from gazejax.errors import InputError, InputWarning, describe
 from gazejax.files import PathLike
+from gazejax.files.paths import listed
 from gazejax.files.progress import progress_bar
 from gazejax.recordings.base import Entry, ReadOptions, Recording, Truth
 from gazejax.recordings.index import Index
@@ -66,17 +67,35 @@ class Collection(NamedTuple):
         return self
 
     def having(self, truth: Truth, video: bool = True) -> list[Recording]:
-        """The recordings that have this and, by default, video. Warns of all that is missing."""
+        """Gives the recordings that have this and, by default, video that a model may see.
+
+        It warns of all that is left out.
+        """
         labelled = [each for each in self.recordings if each.has(truth)]
-        usable = [each for each in labelled if each.video or not video]
+        usable, left_out = watchable(labelled) if video else (labelled, [])
         if not usable:
-            wanted = f"both video and {truth}" if video else truth
-            raise InputError("; ".join([*self.failures, f"no recording has {wanted}"]))
-        unseen = len(labelled) - len(usable)
-        left_out = [f"{unseen} recording(s) have no video, and are left out"] if unseen else []
+            raise InputError(
+                "; ".join([*self.failures, *(left_out or [f"no recording has {truth}"])])
+            )
         for note in (*self.notes, *left_out):
             warnings.warn(note, InputWarning, stacklevel=3)
         return usable
+
+
+def watchable(recordings: Sequence[Recording]) -> tuple[list[Recording], list[str]]:
+    """Keeps the recordings whose video a model may see, with a line for each reason not to."""
+    leak = "the video shows the gaze marker, which gives the answer away (see --with-marker)"
+    unfit = {
+        "there is no video": [each.name for each in recordings if not each.video],
+        leak: [each.name for each in recordings if each.video and each.shows_marker],
+    }
+    lines = [left_out_because(why, names, len(recordings)) for why, names in unfit.items() if names]
+    return [each for each in recordings if each.video and not each.shows_marker], lines
+
+
+def left_out_because(reason: str, names: Sequence[str], total: int) -> str:
+    """Says in a line which recordings are not used, and why."""
+    return f"{len(names)} of {total} recordings are left out ({listed(names)}), because {reason}"
 
 
 def open_recordings(
@@ -121,6 +140,8 @@ def open_recordings(
             except (OSError, *_MALFORMED) as error:
                 collection.failures.append(_explain(entry.place, error))
             advance(1)
+    if options.with_marker:
+        collection.recordings[:] = map(_despite_marker, collection.recordings)
     return collection
 
 
@@ -226,6 +247,13 @@ def _load(name: str, entry: Entry, options: ReadOptions) -> Recording:
     recording = entry.load(options)
     files = (*filter(None, entry.files), *(recording.video.files if recording.video else ()))
     return dataclasses.replace(recording, name=name, session=recording.session or name, files=files)
+
+
+def _despite_marker(recording: Recording) -> Recording:
+    if not recording.shows_marker:
+        return recording
+    assumptions = (*recording.assumptions, "The gaze marker in the video gives nothing away.")
+    return dataclasses.replace(recording, shows_marker=False, assumptions=assumptions)
 
 
 def _explain(place: Path, error: Exception) -> str:

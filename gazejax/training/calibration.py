@@ -17,16 +17,16 @@ from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.progress import progress_bar
 from gazejax.inference.pipeline import observe
 from gazejax.metrics import gaze, maps
+from gazejax.models.blocks import padded
 from gazejax.models.gaze import constants_file
 from gazejax.models.gaze.constants_file import RANGES
 from gazejax.models.gaze.surprise import Energies, load
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
-from gazejax.recordings.fingerprints import origin_in
+from gazejax.recordings.fingerprints import footage_id, origin_in
 from gazejax.surprise import Params, belief
 from gazejax.surprise.directions import Directions, directions_of
 from gazejax.surprise.perception import Percept
-from gazejax.times import nearest
 from gazejax.video.chunks import CHUNK_FRAMES
 
 MAX_FRAMES = 15_000
@@ -137,7 +137,7 @@ def calibrate(
     examples = collect(usable, start, failures, progress)
 
     valid = np.isfinite(examples.true_xy[:, 0])
-    sessions = np.unique([each.session or each.name for each in usable], return_inverse=True)[1]
+    sessions = np.unique([each.session_name for each in usable], return_inverse=True)[1]
     fold, kind = sessions[examples.recording] % _FOLDS, "recordings"
     if len(set(fold[valid])) < 2:
         fold, kind = (valid.cumsum() - 1).clip(0) * _FOLDS // valid.sum(), "stretches of time"
@@ -155,7 +155,9 @@ def calibrate(
     how = f"{len(folds)} folds of {kind}"
     if out:
         scores = {"folds": how, "center": center, "default": default, "calibrated": calibrated}
-        constants_file.write(out, features, constants, {"cross_validated_error_deg": scores})
+        learnt_from = {footage_id(each): each.name for each in usable}
+        stored = constants_file.Stored(constants, features, learnt_from)
+        constants_file.write(out, stored, {"cross_validated_error_deg": scores})
     return Calibration(constants, int(valid.sum()), how, center, default, calibrated, failures)
 
 
@@ -175,13 +177,15 @@ def collect(
             continue
         follows = False
         try:
-            for seen in observe(video, [Energies(params)], recording.camera, progress=progress):
-                true_xy = recording.gaze_xy[nearest(recording.time_s, seen.times_s)]
+            for seen in observe(
+                video, {"percept": Energies(params)}, recording.camera, progress=progress
+            ):
+                true_xy = recording.gaze_xy[recording.rows_at(seen.times_s)]
                 due += share * np.isfinite(true_xy).any()
                 if due >= 1 and np.isfinite(true_xy).any():
-                    interval_s = seen.outputs[0].interval_s.copy()
+                    interval_s = seen.outputs["percept"].interval_s.copy()
                     interval_s[: len(true_xy) if video.stills else int(not follows)] = _AFRESH_S
-                    percept = seen.outputs[0]._replace(interval_s=interval_s)
+                    percept = seen.outputs["percept"]._replace(interval_s=interval_s)
                     place = cameras.setdefault(recording.camera, len(cameras))
                     indices, places = (np.full(len(true_xy), each) for each in (index, place))
                     true_ray = recording.camera.lens.rays(np.nan_to_num(true_xy, nan=0.5))
@@ -200,8 +204,9 @@ def collect(
 
 
 def _center_error_deg(true_xy: np.ndarray, camera: Camera) -> np.ndarray:
-    padded = np.resize(true_xy, (CHUNK_FRAMES, 2))  # To one length, so that it compiles once.
-    return np.asarray(gaze.angular_error_deg(np.full(2, 0.5), padded, camera.lens))[: len(true_xy)]
+    return np.asarray(
+        gaze.angular_error_deg(np.full(2, 0.5), padded(true_xy, CHUNK_FRAMES), camera.lens)
+    )[: len(true_xy)]
 
 
 def fit(examples: Examples, weights: np.ndarray, start: Params) -> Params:

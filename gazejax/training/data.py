@@ -131,10 +131,10 @@ def _fill_cache(
         filling.mkdir()
         for index, recording in enumerate(recordings):
             assert recording.video
-            for seen in observe(recording.video, [inputs], recording.camera):
+            for seen in observe(recording.video, {"inputs": inputs}, recording.camera):
                 rows = recording.rows_at(seen.times_s)
                 origin = np.column_stack([np.full(len(rows), index), rows])
-                for name, array in {**seen.outputs[0], "origin": origin}.items():
+                for name, array in {**seen.outputs["inputs"], "origin": origin}.items():
                     form = (array.dtype.name, array.shape[1:])
                     if layout.setdefault(name, form) != form:
                         raise InputError(

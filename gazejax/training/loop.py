@@ -18,7 +18,7 @@ from gazejax.models.base import Observer
 from gazejax.networks.config import Config
 from gazejax.networks.weights import FOLDER_IN_WORKDIR, InputForm, save_weights
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
-from gazejax.recordings.discovery import Paths
+from gazejax.recordings.discovery import Paths, watchable
 from gazejax.recordings.fingerprints import fingerprint, footage_id, side_digest
 from gazejax.training import steps
 from gazejax.training.data import Examples, hold_out
@@ -127,8 +127,8 @@ def _read(
     truth: Truth = "action labels" if "label" in needs else "gaze"
     found = open_recordings(data, reading, progress, unlabelled="video" in needs).whole()
     labelled = found.having(truth)
-    clean = [each for each in found.recordings if each.video and not each.shows_marker]
-    return hold_out(clean if "video" in needs else labelled, truth, config.holdout, config.seed)
+    usable = watchable(found.recordings)[0] if "video" in needs else labelled
+    return hold_out(usable, truth, config.holdout, config.seed)
 
 
 def _input_form(inputs: Observer, recordings: Sequence[Recording]) -> InputForm:

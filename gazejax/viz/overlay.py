@@ -55,6 +55,13 @@ def write_overlay(
         caption: text for the top-left corner.
         force: replaces the file even if gazejax did not write it.
         progress: shows a bar on a terminal.
+
+    Example:
+        >>> import gazejax
+        >>> frames = np.zeros((3, 120, 160, 3), np.uint8)
+        >>> write_overlay(frames, gazejax.predict(frames, fps=10), "overlay.mp4", fps=10)
+        >>> len(open_video("overlay.mp4").times_s())
+        3
     """
     video = open_video(source, fps=fps, start_s=float(track.time_s[0]))
     check_outputs([output := Output.of(path, force)], video.files)
@@ -86,7 +93,7 @@ def draw_gaze(picture: Image.Image, track: Track, row: int) -> None:
 
 
 def draw_ring(picture: Image.Image, xy_px: np.ndarray) -> None:
-    """Marks predicted gaze."""
+    """Draws the ring that stands for predicted gaze, if there is any."""
     if np.isfinite(xy_px).all():
         pen, stroke = ImageDraw.Draw(picture), _stroke(picture)
         pen.circle(tuple(xy_px), 6 * stroke + 1, outline="black", width=stroke + 3)
@@ -94,7 +101,7 @@ def draw_ring(picture: Image.Image, xy_px: np.ndarray) -> None:
 
 
 def draw_cross(picture: Image.Image, xy_px: np.ndarray) -> None:
-    """Marks recorded gaze."""
+    """Draws the cross that stands for recorded gaze, if there is any."""
     if np.isfinite(xy_px).all():
         pen, stroke = ImageDraw.Draw(picture), _stroke(picture)
         for colour, width in (("black", stroke + 3), (RECORDED, stroke + 1)):
@@ -103,6 +110,7 @@ def draw_cross(picture: Image.Image, xy_px: np.ndarray) -> None:
 
 
 def draw_caption(picture: Image.Image, text: str) -> None:
+    """Writes a line of text in the top-left corner of a picture."""
     pen, margin = ImageDraw.Draw(picture), 3 * _stroke(picture)
     font = _font(picture.size)
     _, _, right, bottom = pen.textbbox((margin, margin), text, font)

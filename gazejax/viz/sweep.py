@@ -15,6 +15,7 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def sweep_figure(results: pd.DataFrame) -> Figure:
+    """Draws each model's and setting's error, with its deviation over seeds."""
     table = summarise(results)
     figure = Figure(figsize=(7, min(1.2 + 0.28 * len(table), 60)), layout="constrained")
     axes = figure.subplots()

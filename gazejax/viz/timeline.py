@@ -26,7 +26,23 @@ def write_timeline(
     title: str | None = None,
     force: bool = False,
 ) -> None:
-    """Writes a PNG. Past 288 events, only each row's 12 longest have a key frame."""
+    """Writes a PNG of the events, with a key frame for each above the surprise curve.
+
+    Past 288 events, only the 12 longest of each row have a key frame.
+
+    Args:
+        source: what the events were cut from.
+        events: from `segment`.
+        path: the file to write.
+        fps: as for `predict`.
+        title: by default the video's name.
+        force: replaces the file even if gazejax did not write it.
+
+    Example:
+        >>> import gazejax
+        >>> frames = np.zeros((3, 120, 160, 3), np.uint8)
+        >>> write_timeline(frames, gazejax.segment(frames, fps=10), "timeline.png", fps=10)
+    """
     video = open_video(source, fps=fps, start_s=float(events.start_s[0]))
     check_outputs([output := Output.of(path, force)], video.files)
     rows = np.array_split(np.arange(len(events)), min(math.ceil(len(events) / _PER_ROW), _MAX_ROWS))

@@ -12,16 +12,16 @@ import numpy as np
 
 from gazejax.camera import Camera
 from gazejax.evaluation.sweeps.grid import Variant
-from gazejax.inference.pipeline import Seen, observe, one_behind
+from gazejax.inference.pipeline import Observations, observe, one_behind
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.models import registry
-from gazejax.models.base import Frames, Observer, Setting
+from gazejax.models.base import Frames, Observer, VideoContext
+from gazejax.models.blocks import padded
 from gazejax.models.gaze.surprise import Energies, key_of
 from gazejax.recordings import Recording
 from gazejax.surprise import REDUCTION, Constants
 from gazejax.surprise.directions import Directions, directions_of
 from gazejax.surprise.perception import Percept
-from gazejax.times import nearest
 from gazejax.video.chunks import CHUNK_FRAMES
 
 _LANES = 16
@@ -42,19 +42,26 @@ def score(
     """Gives the mean angular error of each variant in turn, for each of its seeds."""
     swept = {variant: wanted for variant, wanted in seeds.items() if variant.params}
     others = [variant for variant in seeds if variant not in swept]
-    observers: list[Observer] = [registry.build_among(v.model, options) for v in others]
+    observers: dict[str, Observer] = {
+        v.model: registry.build_among(v.model, options) for v in others
+    }
+    observers["swept"] = _Scanpaths(swept)
     camera, order = recording.camera, [*swept, *others]
 
-    def started() -> Iterator[Seen]:
+    def started() -> Iterator[Observations]:
         assert recording.video
-        for seen in observe(recording.video, [_Scanpaths(swept), *observers], camera):
-            true_xy = recording.gaze_xy[nearest(recording.time_s, seen.times_s), None]
-            points = [*seen.outputs[0], *([gaze.xy[:, None]] for gaze in seen.outputs[1:])]
+        for seen in observe(recording.video, observers, camera):
+            true_xy = recording.gaze_xy[recording.rows_at(seen.times_s), None]
+            points = [
+                *seen.outputs["swept"],
+                *([seen.outputs[v.model].xy[:, None]] for v in others),
+            ]
             errors = jax.tree.map(partial(_errors, true_xy, camera), points)
-            yield seen._replace(outputs=[np.isfinite(true_xy[:, 0, 0]), *errors])
+            yield seen._replace(outputs={"known": np.isfinite(true_xy[:, 0, 0]), "errors": errors})
 
     totals, frames = dict.fromkeys(seeds, np.zeros(1)), 0
-    for _, _, (known, *errors) in one_behind(started()):
+    for _, _, outputs in one_behind(started()):
+        known, errors = outputs["known"], outputs["errors"]
         for variant, blocks in zip(order, errors, strict=True):
             sums = [block[known].sum(axis=0, dtype=float) for block in blocks]
             totals[variant] = totals[variant] + np.concatenate(sums)
@@ -64,7 +71,7 @@ def score(
 
 def _errors(true_xy: np.ndarray, camera: Camera, xy: np.ndarray) -> jax.Array:
     """(frames, seeds), padded to one length so that it compiles once."""
-    points, truth = (np.resize(rows, (CHUNK_FRAMES, *rows.shape[1:])) for rows in (xy, true_xy))
+    points, truth = (padded(rows, CHUNK_FRAMES) for rows in (xy, true_xy))
     return angular_error_deg(points, truth, camera.lens)
 
 
@@ -81,7 +88,7 @@ class _Scanpaths:
             blocks = np.resize(np.array(wanted, np.uint32), (-(-len(wanted) // lanes), lanes))
             self._runs.append((Energies(variant.params.for_bonds()), variant.params, blocks))
 
-    def init(self, setting: Setting) -> Any:
+    def init(self, context: VideoContext) -> Any:
         """Makes a memory for each set of energies, and a kernel's state for each seed."""
 
         def lanes(params: Constants, count: int) -> Any:
@@ -90,13 +97,13 @@ class _Scanpaths:
                 lambda leaf: np.repeat(np.asarray(leaf)[None], count, axis=0), attention
             )
 
-        memories = {energies: energies.init(setting) for energies, _, _ in self._runs}
+        memories = {energies: energies.init(context) for energies, _, _ in self._runs}
         attentions = [
             [lanes(params, blocks.shape[1])] * len(blocks) for _, params, blocks in self._runs
         ]
         sizes = {params.config.cells for _, params, _ in self._runs}
-        directions = {cells: directions_of(setting.camera, cells) for cells in sizes}
-        return np.uint32(setting.video_id), directions, memories, attentions
+        directions = {cells: directions_of(context.camera, cells) for cells in sizes}
+        return np.uint32(context.video_id), directions, memories, attentions
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, list[Any]]:
         """Measures a chunk's energies, and runs every block of seeds on them."""

@@ -61,12 +61,18 @@ def sweep(
         models: gaze models by name.
         out: a folder. A rerun there computes only what is missing.
         seeds: how many, from 0. Each gives what `evaluate` gives with that seed.
-        grid: values for constants of `gazejax.surprise.Params`.
+        grid: values for the surprise models' own constants, such as {"lead_s": [0.3, 0.6]}.
         scheduler: a Dask scheduler's address. Its workers must see the videos at the same paths.
         checkpoint: for a trained model.
         reading: the split, and other options of the readers.
         force: replaces results even if someone has edited them, or they are of other data.
         progress: shows a bar on a terminal.
+
+    Example:
+        >>> from gazejax.recordings.synthetic import synthetic_recordings
+        >>> data = synthetic_recordings([0], duration_s=1)
+        >>> sweep(data, ["surprise"], "sweep", grid={"lead_s": [0, 0.5]})["parameters"].tolist()
+        ['lead_s=0.0', 'lead_s=0.5']
     """
     if not (1 <= seeds <= MAX_SEEDS and models):
         raise InputError(f"a sweep needs a model, and from 1 to {MAX_SEEDS} seeds")

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.surprise import REDUCTION
 from gazejax.vision import colour, filters, motion, view
 
@@ -66,9 +66,9 @@ class Measuring:
 
     reduction = REDUCTION
 
-    def init(self, setting: Setting) -> MeasuringState:
+    def init(self, context: VideoContext) -> MeasuringState:
         """Returns the state before the first frame."""
-        return MeasuringState(-min(1 / setting.fps, LONGEST_INTERVAL_S), view.Search(), None)
+        return MeasuringState(-min(1 / context.fps, LONGEST_INTERVAL_S), view.Search(), None)
 
     def run(self, state: MeasuringState, frames: Frames) -> tuple[MeasuringState, Cues]:
         """Measures a chunk of frames, and returns the state after it."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from gazejax.errors import InputError
 from gazejax.files import PathLike
-from gazejax.models.base import Frames, Observer, Setting, learnt_from
+from gazejax.models.base import Frames, Observer, VideoContext, learnt_from
 from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import Reduction
 
@@ -45,10 +45,12 @@ class FromFeatures:
         """The recordings that its source was trained on."""
         return learnt_from(self.source)
 
-    def init(self, setting: Setting) -> Any:
-        return self.source.init(setting)
+    def init(self, context: VideoContext) -> Any:
+        """Gives its source's state before the first frame."""
+        return self.source.init(context)
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Any]:
+        """Lets its source describe the frames of a chunk."""
         return self.source.run(state, frames)
 
 
@@ -60,13 +62,15 @@ class Encoded:
 
     @property
     def reduction(self) -> Reduction:
+        """The form in which the encoder takes frames."""
         side_px = 8 * ENCODERS[self.encoder].cell_px
         return Reduction(side_px, side_px, "rgb24")
 
-    def init(self, setting: Setting) -> None:
-        return None
+    def init(self, context: VideoContext) -> None:
+        """There is nothing to remember between chunks."""
 
     def run(self, state: None, frames: Frames) -> tuple[None, dict[str, Any]]:
+        """Gives the encoder's vector for each frame of a chunk."""
         return None, {"features": ENCODERS[self.encoder].vectors(frames.pixels).astype(np.float16)}
 
 
@@ -78,13 +82,15 @@ class Stored:
 
     reduction = None
 
-    def init(self, setting: Setting) -> tuple[np.ndarray, int]:
-        if not (video := setting.video):
+    def init(self, context: VideoContext) -> tuple[np.ndarray, int]:
+        """Opens the video's array, and notes the row at which to begin."""
+        if not (video := context.video):
             raise InputError(f"{self.place}: features are matched to videos, and there is none")
         path = self.place / f"{Path(video.name).stem}.npy" if self.place.is_dir() else self.place
-        return read_features(path, len(video.times_s())), setting.first_frame
+        return read_features(path, len(video.times_s())), context.first_frame
 
     def run(self, state: tuple[np.ndarray, int], frames: Frames) -> tuple[Any, dict[str, Any]]:
+        """Gives the array's next rows, one for each frame of a chunk."""
         array, first = state
         rows = np.minimum(first + np.arange(frames.length), len(array) - 1)
         return (array, first + frames.length), {"features": np.asarray(array[rows], np.float32)}

@@ -16,7 +16,8 @@ import numpy as np
 from jax import Array
 
 from gazejax import surprise
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
+from gazejax.models.blocks import in_blocks
 from gazejax.models.events.base import Cut
 from gazejax.models.events.features import FromFeatures
 from gazejax.models.gaze.surprise import Energies
@@ -57,9 +58,9 @@ class FrameGate:
 
     reduction = surprise.REDUCTION
 
-    def init(self, setting: Setting) -> Any:
+    def init(self, context: VideoContext) -> Any:
         """Returns a memory of no frames."""
-        return Energies(_PAPER).init(setting)
+        return Energies(_PAPER).init(context)
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, tuple[Array, Array]]:
         """Measures each frame's energy, and a small picture of it by which events are grouped."""
@@ -80,23 +81,24 @@ class FeatureGate(FromFeatures):
         fps = (len(times_s) - 1) / np.ptp(times_s) if np.ptp(times_s) else 1.0
         ring = np.zeros((history_length(_PAPER.config, fps), vectors.shape[1], 1, 1), np.float32)
         state = (np.int32(0), lattice.generators(jnp.asarray(ring), 1))
-        return _cut(_in_blocks(_vector_energies, state, vectors), vectors)
+        return _cut(_scanned(_vector_energies, state, vectors), vectors)
 
 
 def _cut(energies: np.ndarray, features: np.ndarray) -> Cut:
-    is_open = _in_blocks(gate, (np.int32(0), np.float32(0)), energies)
+    is_open = _scanned(gate, (np.int32(0), np.float32(0)), energies)
     opens = np.flatnonzero(is_open[1:] & ~is_open[:-1]) + 1  # A run of frames is one boundary.
     return Cut.of(np.append(0, opens), energies, features)
 
 
-def _in_blocks(scan: Any, state: Any, rows: np.ndarray) -> np.ndarray:
+def _scanned(scan: Any, state: Any, rows: np.ndarray) -> np.ndarray:
     """Runs a causal scan over blocks of one length, so that it compiles once."""
-    outputs = []
-    for start in range(0, len(rows), _BLOCK_FRAMES):
-        block = np.resize(rows[start : start + _BLOCK_FRAMES], (_BLOCK_FRAMES, *rows.shape[1:]))
+
+    def advance(block: np.ndarray) -> Any:
+        nonlocal state
         state, output = scan(state, block.astype(np.float32))
-        outputs.append(output)
-    return np.concatenate(outputs)[: len(rows)]
+        return output
+
+    return in_blocks(advance, rows, _BLOCK_FRAMES)
 
 
 @jax.jit

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from gazejax.models.base import Frames, Gaze, Observer, Setting, learnt_from
+from gazejax.models.base import Frames, Gaze, Observer, VideoContext, learnt_from
 from gazejax.video import Reduction
 
 HORIZONS = 32
@@ -48,9 +48,9 @@ class Present:
         """The wrapped model's training recordings."""
         return learnt_from(self.model)
 
-    def init(self, setting: Setting) -> Any:
+    def init(self, context: VideoContext) -> Any:
         """Gives the state before the first frame."""
-        return self.model.init(setting)
+        return self.model.init(context)
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
         """Gives the next state, and the gaze in a chunk's frames."""

@@ -8,7 +8,7 @@ import numpy as np
 from flax import nnx
 
 from gazejax.metrics.maps import peak_xy
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.models.blocks import in_blocks
 from gazejax.models.future.base import HORIZONS, Future
 from gazejax.models.inputs import RawPictures, unit_range
@@ -38,7 +38,7 @@ class DeepFutureGaze(TrainedModel):
 
     reduction = RawPictures(SIZE).reduction
 
-    def init(self, setting: Setting) -> None:
+    def init(self, context: VideoContext) -> None:
         """There is no state, because each picture stands alone."""
 
     def run(self, state: None, frames: Frames) -> tuple[None, np.ndarray]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gazejax.models.base import Frames, Gaze, Setting
+from gazejax.models.base import Frames, Gaze, VideoContext
 
 _CELLS = 64
 
@@ -22,14 +22,17 @@ class Constant:
     has_density = True
 
     def density(self, cells: int = _CELLS) -> np.ndarray:
+        """Gives the Gaussian as a map of so many cells a side, which sums to 1."""
         centres = (np.arange(cells)[:, None] + 0.5) / cells
         energy = ((centres - self.mean_xy) / self.sigma_xy) ** 2 / 2
         across, down = np.exp(energy.min(axis=0) - energy).T
         return (np.outer(down, across) / (down.sum() * across.sum())).astype(np.float32)
 
-    def init(self, setting: Setting) -> np.ndarray:
+    def init(self, context: VideoContext) -> np.ndarray:
+        """Makes the map once, to keep it as the state."""
         return self.density()
 
     def run(self, state: np.ndarray, frames: Frames) -> tuple[np.ndarray, Gaze]:
+        """Gives the same point and map for each frame of a chunk."""
         xy = np.tile(self.xy, (frames.length, 1))
         return state, Gaze(xy, np.broadcast_to(state, (frames.length, *state.shape)))

@@ -1,14 +1,14 @@
 """The file in which `gazejax calibrate` stores the default model's constants."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gazejax.errors import InputError
-from gazejax.files import PathLike, read_json, write_text
+from gazejax.files import PathLike, as_json, read_versioned, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 lacks `learnt_from`."""
 
 RANGES = {
     "accept_proposal": (0.0, 1.0),
@@ -24,21 +24,26 @@ RANGES = {
 """The constants that can be calibrated, and the values for which the model is well behaved."""
 
 
-def write(
-    path: PathLike, features: str | None, constants: Mapping[str, float], about: Mapping[str, Any]
-) -> None:
-    """Stores constants, with the encoder that they were fitted with and any notes on the fit."""
-    content = {"format_version": FORMAT_VERSION, "features": features, "constants": constants}
-    write_text(path, json.dumps({**content, **about}, indent=2) + "\n")
+class Stored(NamedTuple):
+    """What a calibration file holds."""
+
+    constants: Mapping[str, float]
+    features: str | None = None
+    """The encoder with which they were fitted, if any."""
+    learnt_from: Mapping[str, str] | None = None
+    """The names of the recordings that they were fitted to, by fingerprint, if those are known."""
 
 
-def read(path: Path) -> tuple[str | None, dict[str, Any]]:
-    """Gives the encoder that a file was fitted with, if any, and its constants, once checked."""
-    content = read_json(path)
-    if not isinstance(content, dict) or not isinstance(content.get("constants"), dict):
+def write(path: PathLike, stored: Stored, about: Mapping[str, Any]) -> None:
+    """Stores constants, with any notes on their fit."""
+    write_text(path, as_json({"format_version": FORMAT_VERSION, **stored._asdict(), **about}))
+
+
+def read(path: Path) -> Stored:
+    """Reads a calibration file, and checks its constants."""
+    content = read_versioned(path, FORMAT_VERSION)
+    if not isinstance(content.get("constants"), dict):
         raise InputError(f"{path}: is not a file from `gazejax calibrate`")
-    if content.get("format_version") != FORMAT_VERSION:
-        raise InputError(f"{path}: its format_version is not {FORMAT_VERSION}; update gazejax")
     for name, value in content["constants"].items():
         if name not in RANGES:
             raise InputError(
@@ -47,4 +52,5 @@ def read(path: Path) -> tuple[str | None, dict[str, Any]]:
         low, high = RANGES[name]
         if not (isinstance(value, int | float) and low <= value <= high):
             raise InputError(f"{path}: {name} must be a number from {low:g} to {high:g}")
-    return content.get("features"), {name: float(v) for name, v in content["constants"].items()}
+    constants = {name: float(value) for name, value in content["constants"].items()}
+    return Stored(constants, content.get("features"), content.get("learnt_from"))

@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from gazejax.errors import InputError
-from gazejax.models.base import Frames, Setting
+from gazejax.models.base import Frames, VideoContext
 from gazejax.surprise import REDUCTION
 from gazejax.video import Reduction, Video
 from gazejax.video.sources import hand_masks
@@ -27,11 +27,13 @@ class HandCues:
 
     reduction = REDUCTION
 
-    def init(self, setting: Setting) -> tuple[Any, Iterator[np.ndarray] | None]:
-        masks = hand_masks(setting.video) if setting.video else None
-        return motion.NO_PICTURE, _masks(masks, setting.first_frame) if masks else None
+    def init(self, context: VideoContext) -> tuple[Any, Iterator[np.ndarray] | None]:
+        """Opens the video's hand masks, if it has any."""
+        masks = hand_masks(context.video) if context.video else None
+        return motion.NO_PICTURE, _masks(masks, context.first_frame) if masks else None
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, dict[str, Array]]:
+        """Gives twelve numbers about the head and the hands for each frame of a chunk."""
         (previous, source), masks = state, None
         if source:
             masks = np.zeros((len(frames.pixels), 64, 64), np.float32)

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from gazejax.camera import Camera
-from gazejax.models.base import Frames, Gaze, Setting
+from gazejax.models.base import Frames, Gaze, VideoContext
 from gazejax.video import Reduction
 from gazejax.vision import exposure, view
 
@@ -21,7 +21,7 @@ class Reframable(Protocol):
     def reduction(self) -> Reduction:
         """The form in which it takes frames."""
 
-    def init(self, setting: Setting) -> Any:
+    def init(self, context: VideoContext) -> Any:
         """Returns the state before the first frame."""
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
@@ -52,9 +52,9 @@ class InView:
         """The form in which the model takes frames."""
         return self.model.reduction
 
-    def init(self, setting: Setting) -> InViewState:
+    def init(self, context: VideoContext) -> InViewState:
         """Returns the state before the first frame, when the view is the whole frame."""
-        return InViewState(setting.camera, view.Search(), 0.0, self.model.init(setting))
+        return InViewState(context.camera, view.Search(), 0.0, self.model.init(context))
 
     def run(self, state: InViewState, frames: Frames) -> tuple[InViewState, Gaze]:
         """Predicts gaze in each frame of a chunk."""

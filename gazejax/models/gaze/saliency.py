@@ -11,13 +11,15 @@ from jax import Array
 from gazejax import saliency
 from gazejax.camera import Camera
 from gazejax.metrics.maps import gaussian, peak_xy
-from gazejax.models.base import Frames, Gaze, Setting
+from gazejax.models.base import Frames, Gaze, VideoContext
 from gazejax.saliency.shared import resize
 from gazejax.video import Reduction
 
 
 @dataclass(frozen=True)
 class Saliency:
+    """Predicts gaze as the peak of a training-free saliency map."""
+
     module: ModuleType
 
     has_density = True
@@ -29,16 +31,18 @@ class Saliency:
 
     @property
     def reduction(self) -> Reduction:
+        """The size at which the method takes RGB frames."""
         return Reduction(self.module.SIZE[0], self.module.SIZE[1], "rgb24")
 
-    def init(self, setting: Setting) -> None:
-        return None
+    def init(self, context: VideoContext) -> None:
+        """Has no state yet, because that is made from the first picture."""
 
     def reframed(self, state: Any, camera: Camera) -> Any:
         """Asks to see only the view. Saliency does not depend on the lens."""
         return state
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
+        """Gives the map and its peak for each frame of a chunk."""
         return _run(
             self.module,
             state or _before(self.module, frames.pixels[0]),

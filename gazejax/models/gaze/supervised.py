@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 from gazejax.metrics.maps import peak_xy
-from gazejax.models.base import Frames, Gaze, Observer, Setting
+from gazejax.models.base import Frames, Gaze, Observer, VideoContext
 from gazejax.models.gaze.hands import HandCues
 from gazejax.models.inputs import Encodings, at_precision
 from gazejax.models.trained import Design, TrainedModel
@@ -49,9 +49,9 @@ class Supervised(TrainedModel):
         """The form in which it takes frames."""
         return self._inputs.reduction
 
-    def init(self, setting: Setting) -> State:
+    def init(self, context: VideoContext) -> State:
         """Gives the state before the first frame."""
-        return State(self._inputs.init(setting), self.trained.network.initial(1), None)
+        return State(self._inputs.init(context), self.trained.network.initial(1), None)
 
     def run(self, state: State, frames: Frames) -> tuple[State, Gaze]:
         """Gives the next state, and the gaze in a chunk's frames."""

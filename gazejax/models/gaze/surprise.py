@@ -1,7 +1,8 @@
 """The surprise model behind the common interface."""
 
 import dataclasses
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from gazejax import surprise
 from gazejax.camera import Camera
 from gazejax.errors import InputError
 from gazejax.files import PathLike
-from gazejax.models.base import Frames, Gaze, Setting
+from gazejax.models.base import Frames, Gaze, VideoContext
 from gazejax.models.gaze import constants_file
 from gazejax.networks.encoders import ENCODERS
 from gazejax.surprise.directions import directions_of
@@ -26,10 +27,11 @@ _ENCODER_INPUT = Reduction(128, 128, "rgb24")
 
 
 def load(name: str, constants: PathLike | None = None, features: str | None = None) -> "Surprise":
-    """A preset, perhaps with calibrated constants or with an encoder's features."""
+    """Builds a preset, perhaps with calibrated constants or with an encoder's features."""
     params = surprise.PRESETS[name]
+    learnt_from: Mapping[str, str] | None = {}
     if constants is not None:
-        fitted_on, values = constants_file.read(Path(constants))
+        values, fitted_on, learnt_from = constants_file.read(Path(constants))
         if features and features != fitted_on:
             raise InputError(f"{constants}: was not calibrated with --features {features}")
         params, features = params._replace(**values), fitted_on
@@ -37,7 +39,7 @@ def load(name: str, constants: PathLike | None = None, features: str | None = No
         raise InputError(f"there are no features named {features!r}; resnet18 is the only encoder")
     if features:
         params = params._replace(config=dataclasses.replace(params.config, features="resnet18"))
-    return Surprise(params)
+    return Surprise(params, learnt_from)
 
 
 @dataclass(frozen=True)
@@ -57,20 +59,24 @@ class _Perceiving:
         return _encoded(frames.pixels, frames.interval_s, features)
 
 
+@dataclass(frozen=True)
 class Surprise(_Perceiving):
     """Any preset of `gazejax.surprise`, or any variation on one."""
+
+    learnt_from: Mapping[str, str] | None = field(default_factory=dict, compare=False)
+    """The recordings that its constants were calibrated on."""
 
     @property
     def has_density(self) -> bool:
         """Whether the map is a belief that can be scored, which one random scanpath's is not."""
         return not self.params.kernel.is_random
 
-    def init(self, setting: Setting) -> State:
+    def init(self, context: VideoContext) -> State:
         """Gathers what the key is made of, the constants, and an observer that has seen nothing."""
-        identity = np.array([setting.seed, setting.video_id], np.uint32)
+        identity = np.array([context.seed, context.video_id], np.uint32)
         # Copied to the device once, or a live stream would pay for that on every frame.
         identity, params = jax.device_put((identity, self.params))
-        return identity, params, surprise.init(self.params, setting.camera, setting.fps)
+        return identity, params, surprise.init(self.params, context.camera, context.fps)
 
     def reframed(self, state: State, camera: Camera) -> State:
         """Measures the prior and the head's turns through the lens of a new view."""
@@ -89,9 +95,9 @@ class Surprise(_Perceiving):
 class Energies(_Perceiving):
     """Only the first half of the model, for work that runs the acceptors many times over."""
 
-    def init(self, setting: Setting) -> Memory:
-        """A memory of no frames."""
-        return blank(self.params.config, setting.fps)
+    def init(self, context: VideoContext) -> Memory:
+        """Gives a memory that holds no frames yet."""
+        return blank(self.params.config, context.fps)
 
     def run(self, state: Memory, frames: Frames) -> tuple[Memory, Percept]:
         """Measures the energies of each frame of a chunk."""
