@@ -6,12 +6,14 @@ import sys
 import threading
 
 import huggingface_hub
+import jax
 import numpy as np
 import pytest
+from flax import nnx
 from safetensors.numpy import load_file, save_file
 
 import gazejax
-from gazejax.networks import encoders
+from gazejax.networks import encoders, gaze
 from gazejax.networks.encoders import ENCODERS
 from gazejax.networks.encoders.download import PublishedWeights
 
@@ -62,8 +64,6 @@ def test_dinov2_refuses_a_picture_that_is_not_whole_patches(frames):
 
 @pytest.mark.parametrize("name", ENCODERS)
 def test_the_table_gives_the_shapes_that_come_out(name):
-    import jax
-
     encoder = downloaded(name)
     pictures = np.zeros((2, 4 * encoder.cell_px, 6 * encoder.cell_px, 3), np.uint8)
     assert jax.eval_shape(encoder.feature_maps, pictures).shape == (2, 4, 6, encoder.map_channels)
@@ -76,6 +76,19 @@ def test_bfloat16_changes_the_features_only_slightly(frames, name):
     exact, rounded = (each.feature_maps(pictures) for each in (encoder, encoder.in_bfloat16()))
     assert rounded.dtype == np.float32
     assert 0 < np.linalg.norm(rounded - exact) / np.linalg.norm(exact) < 0.05
+
+
+@pytest.mark.parametrize("name", ["Salicon", "CnnLstm", "TwoStreamLstm", "Ldtat"])
+def test_the_supervised_networks_take_any_encoders_channels(name):
+    channels = ENCODERS["dinov2"].map_channels
+    shapes = {"appearance": (8, 8, channels), "coarse": (4, 4, channels), "flow": (32, 32, 2)}
+
+    def predict():
+        network = getattr(gaze, name)(4, nnx.Rngs(0), channels)
+        inputs = {part: np.zeros((2, 3, *shape), np.float32) for part, shape in shapes.items()}
+        return network(network.initial(2), inputs)[1]
+
+    assert jax.eval_shape(predict).shape == (2, 3, 32, 32)
 
 
 def test_the_names_can_be_listed_without_loading_jax():
