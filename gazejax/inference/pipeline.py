@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -14,8 +14,9 @@ from gazejax.errors import DamagedVideo, InputError
 from gazejax.files.progress import progress_bar
 from gazejax.models.base import Frames, Observer, VideoContext
 from gazejax.models.gaze.in_view import InView, Reframable
-from gazejax.video import Reduction, Video
-from gazejax.video.base import Orientation, Reducer
+from gazejax.models.glances import Glancer, Glances, Glancing, glancing_of
+from gazejax.video import Picture, Reduction, Video
+from gazejax.video.base import Listing, Orientation, Reducer
 from gazejax.video.chunks import Chunk, chunks
 from gazejax.video.sequence import as_frame, check_fps
 
@@ -44,12 +45,18 @@ class Runner:
             name: InView(each) if isinstance(each, Reframable) else each
             for name, each in observers.items()
         }
+        self._requests = {name: glancing_of(each) for name, each in observers.items()}
         self._context = context
         self._states: dict[str, Any] = {}
         self._time_s = np.nan
 
-    def push(self, chunk: Chunk) -> Observations:
-        """Starts work on a chunk, and returns without waiting for it."""
+    @property
+    def requests(self) -> set[Glancing]:
+        """What the observers ask of the encoder."""
+        return {request for request in self._requests.values() if request}
+
+    def push(self, chunk: Chunk, glances: Mapping[Glancing, Glances] = {}) -> Observations:
+        """Starts work on a chunk and the glances at it, and returns without waiting."""
         if not self._states:
             self._states = {name: self._init(each, chunk) for name, each in self._observers.items()}
             self._time_s = chunk.times_s[0] - 1 / self._context.fps
@@ -59,16 +66,20 @@ class Runner:
         self._time_s = chunk.times_s[-1]
         outputs = {}
         for name, observer in self._observers.items():
-            frames = Frames(_pixels(observer, chunk), intervals_s, length)
+            request = self._requests[name]
+            frames = Frames(
+                _pixels(observer, chunk), intervals_s, length, request and glances[request]
+            )
             self._states[name], outputs[name] = observer.run(self._states[name], frames)
         return Observations(chunk.numbers, chunk.times_s, outputs)
 
-    def push_stills(self, chunk: Chunk) -> Observations:
+    def push_stills(self, chunk: Chunk, glances: Mapping[Glancing, Glances] = {}) -> Observations:
         """Shows each frame of a chunk to observers that have seen nothing else."""
         parts = []
         for row in range(len(chunk.numbers)):
             self._states = {}
-            parts.append(self.push(jax.tree.map(itemgetter(slice(row, row + 1)), chunk)))
+            still = jax.tree.map(itemgetter(slice(row, row + 1)), chunk)
+            parts.append(self.push(still, {key: each.at(row) for key, each in glances.items()}))
         return _joined([part.fetch() for part in parts])
 
     def _init(self, observer: Observer, chunk: Chunk) -> Any:
@@ -121,10 +132,35 @@ class Live:
         if not self._count:
             camera = self._context.camera.resized(frame.width, frame.height)
             self._runner = Runner({"live": self._observer}, self._context._replace(camera=camera))
+            self._glancer = Glancer(
+                self._runner.requests, (frame.width, frame.height), Orientation()
+            )
+        self._glancer.see(frame, time_s)
         pixels = {form: np.array(reduce(frame)[None]) for form, reduce in self._reducers.items()}
         chunk = Chunk(np.array([self._count]), np.array([time_s]), pixels)
         self._count, self._time_s = self._count + 1, time_s
-        return self._runner.push(chunk).fetch()
+        return self._runner.push(chunk, self._glancer.collect()).fetch()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _GlancedVideo(Video):
+    """A video that shows each frame to a glancer as it is decoded, while it has its full size."""
+
+    video: Video
+    glancer: Glancer
+
+    @classmethod
+    def of(cls, video: Video, glancer: Glancer) -> "_GlancedVideo":
+        shared = {field.name: getattr(video, field.name) for field in fields(Video)}
+        return cls(**shared, video=video, glancer=glancer)
+
+    def listing(self) -> Listing:
+        return self.video.listing()
+
+    def _pictures(self, for_display: bool) -> Iterator[Picture]:
+        for picture in self.video.pictures(for_display=for_display):
+            self.glancer.see(picture.frame, picture.time_s)
+            yield picture
 
 
 def observe(
@@ -137,12 +173,15 @@ def observe(
     """Decodes the video once and yields the observers' outputs as NumPy arrays, chunk by chunk."""
     runner = Runner(observers, VideoContext(camera, video.fps, seed, video=video))
     reductions = {observer.reduction for observer in observers.values() if observer.reduction}
+    size_px = (video.width_px, video.height_px)
+    glancer = Glancer(runner.requests, size_px, video.orientation, video.stills)
+    push = runner.push_stills if video.stills else runner.push
     with progress_bar(video.name, video.span_s * video.fps, " frames", progress) as advance:
 
         def started() -> Iterator[Observations]:
-            for chunk in chunks(video, reductions):
+            for chunk in chunks(_GlancedVideo.of(video, glancer), reductions):
                 advance(len(chunk.numbers))
-                yield runner.push_stills(chunk) if video.stills else runner.push(chunk)
+                yield push(chunk, glancer.collect())
 
         yield from one_behind(started())
 

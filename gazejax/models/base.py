@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from gazejax.camera import Camera
+from gazejax.models.glances import Glances
 from gazejax.video import Reduction, Video
 
 
@@ -31,10 +32,21 @@ class Frames(NamedTuple):
     interval_s: np.ndarray
     """The time from the frame before to each frame."""
     length: int
+    glances: Glances | None = None
+    """What the encoder saw in a few of the frames, for an observer that has a `glancing`."""
+
+    def at(self, row: int) -> "Frames":
+        """Gives a chunk that holds only this one of the frames."""
+        rows = slice(row, row + 1)
+        glances = self.glances and self.glances.at(row)
+        return Frames(self.pixels[rows], self.interval_s[rows], 1, glances)
 
 
 class Observer(Protocol):
-    """A causal function of a video, which is run a chunk at a time."""
+    """A causal function of a video, which is run a chunk at a time.
+
+    One that also has a `glancing` is given DINOv2's view of a few frames: see `models.glances`.
+    """
 
     @property
     def reduction(self) -> Reduction | None:

@@ -80,8 +80,7 @@ class InView:
         """Lets the camera change at its very frame, so that a file and a live stream agree."""
         parts = []
         for row in range(frames.length):
-            single = Frames(frames.pixels[row : row + 1], frames.interval_s[row : row + 1], 1)
-            state, gaze = self.run(state, single)
+            state, gaze = self.run(state, frames.at(row))
             parts.append(gaze)
         return state, jax.tree.map(lambda *rows: np.concatenate(rows), *parts)
 
