@@ -68,7 +68,8 @@ def test_a_span_keeps_the_videos_frame_numbers(command, clip, tmp_path):
         "center",
     )
     lines = (tmp_path / "a.csv").read_text().splitlines()
-    assert lines[:2] == ["frame,time_s,x_px,y_px,confidence,surprise", "20,1.000000,96.00,72.00,,"]
+    assert lines[0] == "frame,time_s,x_px,y_px,confidence,surprise,radius_deg"
+    assert lines[1].startswith("20,1.000000,96.00,72.00,,,2")
     assert len(lines) == 21
 
 

@@ -130,7 +130,7 @@ class Live:
         if not np.isfinite(time_s) or (self._count and time_s < self._time_s):
             raise InputError(f"time_s must not go from {self._time_s:g} to {time_s:g}")
         if not self._count:
-            camera = self._context.camera.resized(frame.width, frame.height)
+            self.camera = camera = self._context.camera.resized(frame.width, frame.height)
             self._runner = Runner({"live": self._observer}, self._context._replace(camera=camera))
             self._glancer = Glancer(
                 self._runner.requests, (frame.width, frame.height), Orientation()

@@ -13,6 +13,7 @@ from gazejax.inference.pipeline import Live, Observations, gather, observe
 from gazejax.inference.track import Track
 from gazejax.models import registry
 from gazejax.models.base import Gaze, GazeModel
+from gazejax.models.gaze.radius import radius_of
 from gazejax.video import Source, Video, open_video
 from gazejax.vision.filters import area_matrix
 
@@ -74,7 +75,7 @@ def track_of(
 ) -> Track:
     """Predicts gaze in a video that is already open, through a camera that is known."""
     passing = observe(video, {"gaze": model}, camera, seed, progress)
-    seen, damage = gather(keep_maps(part, map_size) for part in passing)
+    seen, damage = gather(condense(part, model, camera, map_size) for part in passing)
     warn_of_damage(damage, len(seen.numbers))
     return as_track(seen, camera, damage)
 
@@ -89,45 +90,69 @@ def camera_of(video: Video, fov_deg: float | None, fisheye: bool = False) -> Cam
     return Camera(*size_px, DEFAULT_FOV_DEG if fov_deg is None else fov_deg, fisheye)
 
 
-def keep_maps(seen: Observations, size: int | None) -> Observations:
-    """Shrinks the gaze maps, or drops them: they would outweigh everything else."""
+def condense(
+    seen: Observations, model: GazeModel, camera: Camera, size: int | None
+) -> Observations:
+    """Measures a chunk's radii, and shrinks or drops its maps, which would outweigh all else."""
     gaze, maps = seen.outputs["gaze"], None
     if size:
         rows, columns = (area_matrix(old, size) * old / size for old in gaze.map.shape[1:])
         maps = (rows @ gaze.map @ columns.T).astype(np.float16)
-    return seen._replace(outputs=seen.outputs | {"gaze": gaze._replace(map=maps)})
+    kept = {"gaze": gaze._replace(map=maps), "radius_deg": radius_of(model, gaze, camera.lens)}
+    return seen._replace(outputs=seen.outputs | kept)
 
 
 def as_track(seen: Observations, camera: Camera, damage: str | None = None) -> Track:
-    """Turns a whole pass of a gaze model into a track, in pixels."""
+    """Turns a whole pass of a gaze model, after `condense`, into a track, in pixels."""
     gaze: Gaze = seen.outputs["gaze"]
     confidence, surprise = (
         np.full(len(seen.numbers), np.nan) if column is None else column
         for column in (gaze.confidence, gaze.surprise)
     )
-    xy_px = gaze.xy * camera.size_px
-    return Track(seen.numbers, seen.times_s, xy_px, confidence, surprise, camera, gaze.map, damage)
+    xy_px, radius_deg = gaze.xy * camera.size_px, seen.outputs["radius_deg"]
+    return Track(
+        seen.numbers,
+        seen.times_s,
+        xy_px,
+        confidence,
+        surprise,
+        camera,
+        gaze.map,
+        damage,
+        radius_deg,
+    )
 
 
-class Point(NamedTuple):
-    """Where the wearer looks in one frame, and how sure of that the model is."""
-
+class _Unpacked(NamedTuple):
     x_px: float
     y_px: float
     confidence: float
 
 
+class Point(_Unpacked):
+    """Where the wearer looks in one frame. It unpacks as `x_px, y_px, confidence`."""
+
+    radius_deg: float = np.nan
+    """True gaze lies within this angle of the point two times in three. NaN without a density."""
+
+
 class Stream:
     """Live prediction, at a fixed cost per frame.
 
-    The first push compiles the model. The arguments are those of `predict`.
+    Pictures are RGB. OpenCV gives BGR, so push `picture[..., ::-1]` of those. The first push
+    compiles the model. The arguments are those of `predict`.
 
     Example:
         >>> stream = Stream(fps=30, fov_deg=70)
         >>> x_px, y_px, confidence = stream.push(np.zeros((480, 640, 3), np.uint8))
         >>> round(x_px)
         320
+        >>> round(stream.push(np.zeros((480, 640, 3), np.uint8)).radius_deg), stream.map.shape
+        (10, (32, 32))
     """
+
+    map: np.ndarray | None = None
+    """The latest picture's map (rows, columns) over the whole frame, which sums to 1."""
 
     def __init__(
         self,
@@ -141,13 +166,14 @@ class Stream:
         params: PathLike | None = None,
         features: str | None = None,
     ) -> None:
-        built = registry.build(model, registry.Options(checkpoint, params, features))
-        self._live = Live(built, fps, fov_deg, seed, fisheye)
+        self._model = registry.build(model, registry.Options(checkpoint, params, features))
+        self._live = Live(self._model, fps, fov_deg, seed, fisheye)
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> Point:
         """Takes the next uint8 RGB picture (height, width, 3), by default 1/fps after the last."""
         gaze = self._live.push(picture, time_s).outputs["live"]
         (x, y), (height, width) = gaze.xy[0].tolist(), np.shape(picture)[:2]
-        return Point(
-            x * width, y * height, np.nan if gaze.confidence is None else gaze.confidence.item()
-        )
+        confidence = np.nan if gaze.confidence is None else gaze.confidence.item()
+        point, self.map = Point(x * width, y * height, confidence), gaze.map[0]
+        point.radius_deg = radius_of(self._model, gaze, self._live.camera.lens).item()
+        return point

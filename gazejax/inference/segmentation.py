@@ -6,7 +6,7 @@ from gazejax.errors import InputError, warn_of_damage
 from gazejax.files import PathLike
 from gazejax.inference.events import Events
 from gazejax.inference.pipeline import gather, observe
-from gazejax.inference.prediction import as_track, camera_of, keep_maps
+from gazejax.inference.prediction import as_track, camera_of, condense
 from gazejax.models import registry
 from gazejax.models.base import GazeModel
 from gazejax.models.events import labels
@@ -60,7 +60,9 @@ def segment(
     camera = camera_of(video, fov_deg, fisheye)
     observers = {"events": segmenter, **({"gaze": registry.build(gaze)} if gaze else {})}
     passing = observe(video, observers, camera, progress=progress)
-    seen, damage = gather(keep_maps(part, map_size) if gaze else part for part in passing)
+    seen, damage = gather(
+        condense(part, observers["gaze"], camera, map_size) if gaze else part for part in passing
+    )
     warn_of_damage(damage, len(seen.numbers))
 
     cut = segmenter.cut(seen.outputs["events"], seen.times_s)

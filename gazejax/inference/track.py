@@ -32,6 +32,12 @@ class Track:
     """(time, size, size) over the whole frame, each summing to 1, if they were asked for."""
     damage: str | None = None
     """Where the video broke, if it did."""
+    radius_deg: np.ndarray = field(default_factory=lambda: np.empty(0))
+    """True gaze lies within this angle of the point two times in three. NaN without a density."""
+
+    def __post_init__(self) -> None:
+        if not len(self.radius_deg):
+            object.__setattr__(self, "radius_deg", np.full(len(self.frame), np.nan))
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -43,7 +49,11 @@ class Track:
 
     def to_csv(self, path: PathLike, *, force: bool = False) -> None:
         """Writes a gaze CSV. Without `force` it replaces only an unchanged file of gazejax's."""
-        extra = {"confidence": (self.confidence, ".4f"), "surprise": (self.surprise, ".5g")}
+        extra = {
+            "confidence": (self.confidence, ".4f"),
+            "surprise": (self.surprise, ".5g"),
+            "radius_deg": (self.radius_deg, ".2f"),
+        }
         rows = np.column_stack([self.frame, self.time_s, self.xy_px])
         sample = rows[:: -(-len(rows) // _ROWS_REMEMBERED)].round(3).tolist()
         columns = gaze_columns(self.frame, self.time_s, self.xy_px) | extra

@@ -13,6 +13,7 @@ Example:
 
 from gazejax.metrics.gaze import angular_error_deg, point_auc
 from gazejax.metrics.maps import auc, cc, f1, information_gain, kl, nss, precision_recall, sim
+from gazejax.metrics.radius import radius_deg
 from gazejax.metrics.segments import boundary_f1, edit_score, segment_accuracy, segmental_f1
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "nss",
     "point_auc",
     "precision_recall",
+    "radius_deg",
     "segment_accuracy",
     "segmental_f1",
     "sim",

@@ -60,6 +60,8 @@ class Params(Constants):
     """The power of its relative spatial surprise in those odds."""
     hold_s: Scalar = 0.12
     """The mean time between fresh choices of where to look."""
+    radius_scale: Scalar = 0.91
+    """What the radius is multiplied by, so that it holds true gaze two times in three."""
 
     @property
     def kernel(self) -> Kernel:

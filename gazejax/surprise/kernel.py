@@ -51,6 +51,8 @@ class Constants(BondConstants, ABC):
     """The centre bias's standard deviation from left to right."""
     prior_height_deg: Scalar = 8.0
     """Its standard deviation from top to bottom."""
+    prior_right_deg: Scalar = 0.0
+    """How far to the right of the optical axis it sits."""
 
     @property
     @abstractmethod
@@ -66,7 +68,7 @@ def centre_bias(directions: Directions, lead_deg: Float[Array, " 2"], params: Co
     """
     across_deg, down_deg = directions.angles_deg
     middle = len(across_deg) // 2
-    centre_deg = lead_deg + jnp.array([0, 1]) * params.prior_below_deg
+    centre_deg = lead_deg + jnp.array([params.prior_right_deg, params.prior_below_deg])
     across_deg -= jnp.clip(centre_deg[0], across_deg[middle, 0], across_deg[middle, -1])
     down_deg -= jnp.clip(centre_deg[1], down_deg[0, middle], down_deg[-1, middle])
     squared = (across_deg / params.prior_width_deg) ** 2 + (down_deg / params.prior_height_deg) ** 2

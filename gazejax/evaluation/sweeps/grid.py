@@ -77,5 +77,5 @@ def _steering(model: str) -> list[str]:
     """The constants on which a model's gaze depends."""
     params = surprise.PRESETS[model]
     # Algorithm 1 only ranks energies, so their unit changes `Info.energy` and nothing else.
-    idle = "bond_scale" if isinstance(params, algorithm1.Params) else None
+    idle = "bond_scale" if isinstance(params, algorithm1.Params) else "radius_scale"
     return [name for name in params.names if name != idle]

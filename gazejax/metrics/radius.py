@@ -1,0 +1,46 @@
+"""How far from a predicted point true gaze may lie, according to the map that came with it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gazejax.camera import Lens
+from gazejax.vision.filters import centres
+
+COVERAGE = 2 / 3
+"""The share of frames on which true gaze is meant to lie within the radius."""
+RADIUS_PER_MEAN_ERROR = math.sqrt(-4 * math.log(1 - COVERAGE) / math.pi)
+"""For a round Gaussian, the radius that holds `COVERAGE` of it, over the mean distance (1.18)."""
+
+
+def radius_deg(xy: Any, maps: Any, lens: Lens) -> Any:
+    """Gives the angle around each point within which its map expects gaze two times in three.
+
+        radius = 1.18 · Σ P(cell) · angle(point, cell)
+
+    That is exact for a round Gaussian about the point. Unlike a quantile it needs no sorting, and
+    it changes smoothly with the map. It answers in NumPy or in JAX, as it is asked.
+
+    Args:
+        xy: predicted positions (..., 2), in fractions of the frame.
+        maps: (..., rows, columns) over the whole frame, each summing to 1.
+        lens: `Camera.lens` of the camera that filmed the frames.
+
+    Example:
+        >>> from gazejax import Camera
+        >>> left_or_right = np.array([[0.5, 0.5]])
+        >>> lens = Camera(640, 480, fov_deg=40, fisheye=True).lens
+        >>> round(float(radius_deg(np.array([0.5, 0.5]), left_or_right, lens)), 1)
+        11.8
+    """
+    xp = maps.__array_namespace__()
+    *batch, rows, columns = maps.shape
+    cells_xy = np.stack(np.meshgrid(centres(columns), centres(rows)), axis=-1).reshape(-1, 2)
+    places_xy = xp.concat([xp.reshape(xy, (-1, 2)), cells_xy]).astype(xp.float32)
+    # Tangential distortion moves a point and the cells near it alike, so it is not undone.
+    rays, cell_rays = xp.split(lens.rays(places_xy, rounds=0), [xy.size // 2])
+    cosines = sum(rays[:, axis, None] * cell_rays[:, axis].copy() for axis in range(3))
+    angles = xp.acos(xp.minimum(cosines, 1.0))
+    mean = xp.vecdot(xp.reshape(maps, angles.shape), angles)
+    return xp.reshape(mean, batch) * math.degrees(RADIUS_PER_MEAN_ERROR)
