@@ -20,12 +20,11 @@ from gazejax import surprise
 from gazejax.evaluation.controls import fixed_points
 from gazejax.inference.pipeline import gather, observe
 from gazejax.metrics import angular_error_deg
-from gazejax.models.gaze.surprise import Surprise, load
+from gazejax.models.gaze.surprise import Surprise
 from gazejax.recordings import Recording
 from gazejax.training import calibration
 
 SEEDS = flags.DEFINE_integer("seeds", 20, "For the models that draw at random.")
-ENCODER = flags.DEFINE_bool("encoder", True, "Also score --features resnet18, which downloads.")
 
 Sources = Mapping[str, list[Recording]]
 DEFAULT = surprise.Params()
@@ -88,8 +87,6 @@ def main(experiment: Experiment) -> None:
 def score_variants(sources: Sources) -> list[dict[str, Any]]:
     """Scores the default with one part removed at a time, and with held-out constants."""
     models = {name: Surprise(DEFAULT._replace(**changes)) for name, changes in VARIANTS.items()}
-    if ENCODER.value and not SMOKE.value:
-        models["with resnet18 features"] = load("surprise", features="resnet18")
     recordings = [recording for group in sources.values() for recording in group]
     examples = calibration.collect(recordings, DEFAULT, [])
     source_of = np.repeat(range(len(sources)), list(map(len, sources.values())))[examples.recording]

@@ -101,15 +101,6 @@ def test_an_unknown_name_is_answered_with_the_known_ones():
         encoders.named("vgg")
 
 
-@pytest.mark.parametrize("model", ["surprise", "surprise-paper"])
-def test_its_features_can_fill_the_generators(encoder_weights, scene, model):
-    plain, deep = (
-        gazejax.predict(scene.video, model, fov_deg=60, features=f) for f in (None, "resnet18")
-    )
-    assert not np.allclose(plain.surprise, deep.surprise)
-    assert np.linalg.norm(deep.xy_px - scene.gaze_px, axis=1).mean() < 25
-
-
 @pytest.mark.parametrize("name", ENCODERS)
 def test_other_weights_are_refused_by_name(tmp_path, monkeypatch, name):
     (tmp_path / "text").write_text("not weights")

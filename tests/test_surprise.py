@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -7,8 +8,10 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
+import gazejax
 from experiments.reference.algorithm1 import algorithm_1
 from gazejax import Camera, InputError, surprise
+from gazejax.errors import InputWarning
 from gazejax.surprise import belief
 from gazejax.surprise.directions import directions_of, turn_deg
 from gazejax.vision import colour
@@ -205,3 +208,14 @@ def test_it_lowers_for_accelerators(pixels, platform):
     assert jax.export.export(surprise.run, platforms=[platform])(*arguments).platforms == (
         platform,
     )
+
+
+def test_a_file_calibrated_with_an_encoder_opens_with_a_warning(frames, tmp_path):
+    constants = {"prior_below_deg": -10, "prior_height_deg": 1, "accept_proposal": 0}
+    path = tmp_path / "released.json"
+    path.write_text(
+        json.dumps({"format_version": 1, "features": "resnet18", "constants": constants})
+    )
+    with pytest.warns(InputWarning, match="--features resnet18, which gaze models no longer take"):
+        track = gazejax.predict(frames[:1], fps=20, fov_deg=90, params=path)
+    np.testing.assert_allclose(track.xy_px[0], [96, 72 - 96 * np.tan(np.radians(10))], atol=1)

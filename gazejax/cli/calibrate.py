@@ -13,7 +13,6 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("recordings", nargs="+", type=Path, metavar="RECORDING", help="as for evaluate")
     add("--out", required=True, type=Path, metavar="FILE.json", help="for --params")
-    add("--features", choices=["resnet18"], help="calibrate the model with this encoder")
     add_force_flag(parser)
     add_reading_flags(parser)
 
@@ -28,7 +27,6 @@ def run(flags: Namespace) -> int:
     fit = calibrate(
         flags.recordings,
         flags.out,
-        features=flags.features,
         reading=reading,
         force=flags.force,
         progress=True,

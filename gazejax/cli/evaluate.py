@@ -56,7 +56,6 @@ def run(flags: Namespace) -> int:
         **reading_options(flags)._asdict(),
         checkpoint=flags.checkpoint,
         params=flags.params,
-        features=flags.features,
     )
     print(scores)
     if flags.out:

@@ -53,7 +53,6 @@ def add_model_flags(parser: ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="for models that draw at random")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
     add("--params", type=Path, metavar="FILE", help="constants from `gazejax calibrate`")
-    add("--features", metavar="resnet18", help="fill the surprise model from this encoder")
 
 
 def model_options(flags: Namespace) -> Options:

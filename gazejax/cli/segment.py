@@ -34,7 +34,7 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="N",
         help="how many labels to use (default: the video decides)",
     )
-    add("--features", metavar="SOURCE", help="resnet18, a trained c3d, or .npy file(s)")
+    add("--features", metavar="SOURCE", help="an encoder, a trained c3d, or .npy file(s)")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
     add = parser.add_argument_group(
         "further outputs, each a folder for several inputs"

@@ -42,7 +42,6 @@ def evaluate(
     seed: int = 0,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
-    features: str | None = None,
     force: bool = False,
     progress: bool = False,
 ) -> Scores:
@@ -64,7 +63,7 @@ def evaluate(
         offset_s: added to the time of every recorded gaze sample.
         fps: for plain recordings whose video is a folder of pictures.
         force: replaces files in `out` even if they were edited, or are of other recordings.
-        seed, checkpoint, params, features, progress: as for `predict`.
+        seed, checkpoint, params, progress: as for `predict`.
 
     Example:
         >>> from gazejax.recordings.synthetic import synthetic_recordings
@@ -72,7 +71,7 @@ def evaluate(
         >>> list(errors_deg.index), bool(errors_deg["surprise"] < errors_deg["center"])
         (['surprise', 'center', 'fixed-point'], True)
     """
-    rules, options = protocol_named(protocol), registry.Options(checkpoint, params, features)
+    rules, options = protocol_named(protocol), registry.Options(checkpoint, params)
     reading = ReadOptions(fov_deg, offset_s, split, fps, fisheye, with_marker)
     if horizons and predictions:
         raise InputError("--predictions does not apply to --horizons")

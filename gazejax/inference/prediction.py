@@ -31,7 +31,6 @@ def predict(
     map_size: int | None = None,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
-    features: str | None = None,
     progress: bool = False,
 ) -> Track:
     """Predicts where the wearer looks in every frame.
@@ -51,7 +50,6 @@ def predict(
         map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
         checkpoint: a training workdir or exported weights, for the trained models.
         params: constants from `gazejax calibrate`.
-        features: "resnet18" fills the surprise model's generators from that encoder.
         progress: shows a bar on a terminal.
 
     Example:
@@ -60,7 +58,7 @@ def predict(
         >>> track.time_s.tolist(), track.xy_px[0].tolist()
         ([0.0, 0.1, 0.2], [80.0, 60.0])
     """
-    built = registry.build(model, registry.Options(checkpoint, params, features))
+    built = registry.build(model, registry.Options(checkpoint, params))
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
     return track_of(video, built, camera_of(video, fov_deg, fisheye), seed, map_size, progress)
 
@@ -164,9 +162,8 @@ class Stream:
         seed: int = 0,
         checkpoint: PathLike | None = None,
         params: PathLike | None = None,
-        features: str | None = None,
     ) -> None:
-        self._model = registry.build(model, registry.Options(checkpoint, params, features))
+        self._model = registry.build(model, registry.Options(checkpoint, params))
         self._live = Live(self._model, fps, fov_deg, seed, fisheye)
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> Point:

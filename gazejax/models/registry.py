@@ -69,18 +69,14 @@ class Model(NamedTuple):
         return list(inspect.signature(getattr(self, task)).parameters)[1:]
 
 
-def _chain(name: str, params: PathLike | None, features: str | None) -> "Observer":
+def _chain(name: str, params: PathLike | None) -> "Observer":
     from gazejax.models.gaze.surprise import load
 
-    return load(name, params, features)
+    return load(name, params)
 
 
-def _greedy(name: str, features: str | None) -> "Observer":
-    return _chain(name, None, features)
-
-
-def _ablation(name: str) -> "Observer":
-    return _chain(name, None, None)
+def _algorithm1(name: str) -> "Observer":
+    return _chain(name, None)
 
 
 def _center(name: str) -> "Observer":
@@ -173,10 +169,10 @@ MODELS = {
     "surprise": Model("the default: expected gaze, and lasting change", _chain, _peaks),
     "surprise-sampled": Model("one scanpath drawn from the default, by seed", _chain),
     "surprise-paper": Model(
-        "Algorithm 1 and the error gate of Aakur and Bagavathi", _greedy, _gate
+        "Algorithm 1 and the error gate of Aakur and Bagavathi", _algorithm1, _gate
     ),
-    "surprise-flow": Model("that paper's ablation with optical flow", _ablation),
-    "surprise-saccade": Model("that paper's ablation without distance scaling", _ablation),
+    "surprise-flow": Model("that paper's ablation with optical flow", _algorithm1),
+    "surprise-saccade": Model("that paper's ablation without distance scaling", _algorithm1),
     "center": Model("control: always the centre of the frame", _center),
     "fixed-point": Model("control: the best constant point on the other recordings", _fixed_point),
     "even-cuts": Model("control: a cut every two seconds", events=_even_cuts),

@@ -27,8 +27,8 @@ class Config:
 
     cells: int = 32
     """How many cells lie along each side of the lattice (N in the paper). It divides 64."""
-    features: Literal["luma", "rgb", "rgb+flow", "resnet18"] = "luma"
-    """What describes a cell: its brightness, its colours, those and its flow, or an encoder."""
+    features: Literal["luma", "rgb", "rgb+flow"] = "luma"
+    """What describes a cell: its brightness, its colours, or those and its flow."""
     appearance: Literal["level", "cosine"] = "level"
     """How the looks of two cells are compared (φ_a in Eq. 2): by the difference of their means,
     or by one minus their cosine as in the paper."""

@@ -16,11 +16,9 @@ from gazejax.vision import colour, filters, motion
 
 MAX_LAGS = 120
 """The most past frames that are remembered, however high the frame rate."""
-ENCODER_STAGE = 1
-"""The stage of ResNet-18 whose output, for a 128 × 128 picture, has a vector per cell."""
 _SIZE = REDUCTION.width
-# For each kind of feature, the planes that are cut into generators: their number and their side.
-_PLANES = {"luma": (1, _SIZE), "rgb": (3, _SIZE), "rgb+flow": (5, _SIZE), "resnet18": (64, 32)}
+_PLANES = {"luma": 1, "rgb": 3, "rgb+flow": 5}
+"""For each kind of feature, how many planes are cut into generators."""
 _FLOW_UNIT = 1 / 16
 """Flow of this share of the frame weighs as much as the step from black to white."""
 
@@ -32,8 +30,6 @@ class Frame(NamedTuple):
     """uint8 (3, 64, 64), in the form `REDUCTION`."""
     interval_s: ArrayLike
     """The time since the previous frame."""
-    features: ArrayLike | None = None
-    """An encoder's output (64, 32, 32), if the configuration asks for one."""
 
 
 class Memory(NamedTuple):
@@ -65,8 +61,8 @@ def history_length(config: Config, fps: float) -> int:
 def blank(config: Config, fps: float) -> Memory:
     """The memory before any frame. The frame rate sets only k, the length of the history."""
     lags, cells = history_length(config, fps), config.cells
-    channels, side = _PLANES[config.features]
-    features = np.zeros((lags, channels * (side // cells) ** 2, cells, cells), np.float32)
+    length = _PLANES[config.features] * (_SIZE // cells) ** 2
+    features = np.zeros((lags, length, cells, cells), np.float32)
     history = Generators(features, features[:, 0], features[:, 0])  # type: ignore[arg-type]
     return jax.device_put(Memory(np.int32(0), np.zeros((_SIZE, _SIZE), np.float32), history))  # type: ignore[arg-type]
 
@@ -81,7 +77,7 @@ def perceive(memory: Memory, frame: Frame, params: BondConstants) -> tuple[Memor
     shift_xy = jnp.zeros(2)
     if config.stabilise:
         head = motion.head_motion(previous, luma)
-        past = motion.align(lattice.planes(history, _PLANES[config.features][0]), head)
+        past = motion.align(lattice.planes(history, _PLANES[config.features]), head)
         history, shift_xy = lattice.generators(past, config.cells), head[:, 0]
     change = bonds.temporal(current, history, index, params)
     change *= motion.seen_before(shift_xy, config.cells, config.cells)
@@ -95,8 +91,6 @@ def _planes(frame: Frame, previous: Array, luma: Array, config: Config) -> Array
     """What the generators are filled with."""
     if config.features == "luma":
         return filters.blur(luma, 1.0)[None]  # Finer detail cannot be aligned, and would flicker.
-    if config.features == "resnet18":
-        return jnp.asarray(frame.features)
     rgb = colour.rgb(jnp.asarray(frame.pixels))
     if config.features == "rgb":
         return rgb

@@ -20,7 +20,7 @@ from gazejax.metrics import gaze, maps
 from gazejax.models.blocks import padded
 from gazejax.models.gaze import constants_file
 from gazejax.models.gaze.constants_file import RANGES
-from gazejax.models.gaze.surprise import Energies, load
+from gazejax.models.gaze.surprise import Energies
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import footage_id, origin_in
@@ -102,7 +102,6 @@ def calibrate(
     recordings: Paths,
     out: PathLike | None = None,
     *,
-    features: str | None = None,
     reading: ReadOptions = ReadOptions(),
     force: bool = False,
     progress: bool = False,
@@ -112,7 +111,6 @@ def calibrate(
     Args:
         recordings: recordings with video and gaze, or folders of them.
         out: a JSON file to write, which `predict` and `evaluate` take as `params`.
-        features: an encoder, if the constants are to be used with its features.
         reading: the split, and other options of the readers.
         force: replaces `out` even if someone has edited it, or it is of other recordings.
         progress: shows bars on a terminal.
@@ -124,9 +122,9 @@ def calibrate(
         >>> fitted = calibrate("recordings/", "neon.json")  # doctest: +SKIP
         >>> gazejax.predict("walk.mp4", params="neon.json")  # doctest: +SKIP
     """
-    start = Params(load("surprise", features=features).params.config)
+    start = Params()
     found = open_recordings(recordings, reading, progress)
-    origin = origin_in(found.recordings, "calibrate", {"features": features, **reading._asdict()})
+    origin = origin_in(found.recordings, "calibrate", reading._asdict())
     out = out and Output(Path(out), origin, force)
     check_outputs([out] if out else [], [path for each in found.recordings for path in each.files])
     usable, failures = found.having("gaze"), found.failures
@@ -156,7 +154,7 @@ def calibrate(
     if out:
         scores = {"folds": how, "center": center, "default": default, "calibrated": calibrated}
         learnt_from = {footage_id(each): each.name for each in usable}
-        stored = constants_file.Stored(constants, features, learnt_from)
+        stored = constants_file.Stored(constants, learnt_from)
         constants_file.write(out, stored, {"cross_validated_error_deg": scores})
     return Calibration(constants, int(valid.sum()), how, center, default, calibrated, failures)
 

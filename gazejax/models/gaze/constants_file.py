@@ -1,10 +1,11 @@
 """The file in which `gazejax calibrate` stores the default model's constants."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gazejax.errors import InputError
+from gazejax.errors import InputError, InputWarning
 from gazejax.files import PathLike, as_json, read_versioned, write_text
 
 FORMAT_VERSION = 2
@@ -28,8 +29,6 @@ class Stored(NamedTuple):
     """What a calibration file holds."""
 
     constants: Mapping[str, float]
-    features: str | None = None
-    """The encoder with which they were fitted, if any."""
     learnt_from: Mapping[str, str] | None = None
     """The names of the recordings that they were fitted to, by fingerprint, if those are known."""
 
@@ -53,4 +52,11 @@ def read(path: Path) -> Stored:
         if not (isinstance(value, int | float) and low <= value <= high):
             raise InputError(f"{path}: {name} must be a number from {low:g} to {high:g}")
     constants = {name: float(value) for name, value in content["constants"].items()}
-    return Stored(constants, content.get("features"), content.get("learnt_from"))
+    if features := content.get("features"):
+        warnings.warn(
+            f"{path}: was calibrated with --features {features}, which gaze models no longer take; "
+            "its constants are used without it, and calibrating again may fit better",
+            InputWarning,
+            stacklevel=2,
+        )
+    return Stored(constants, content.get("learnt_from"))

@@ -1,45 +1,30 @@
 """The surprise model behind the common interface."""
 
-import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from gazejax import surprise
 from gazejax.camera import Camera
-from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Gaze, VideoContext
 from gazejax.models.gaze import constants_file
-from gazejax.networks.encoders import ENCODERS
 from gazejax.surprise.directions import directions_of
-from gazejax.surprise.perception import ENCODER_STAGE, Memory, Percept, blank, perceive
+from gazejax.surprise.perception import Memory, Percept, blank, perceive
 from gazejax.video import Reduction
-from gazejax.vision import colour
 
 State = tuple[jax.Array, surprise.Constants, surprise.State]
-_ENCODER_INPUT = Reduction(128, 128, "rgb24")
 
 
-def load(name: str, constants: PathLike | None = None, features: str | None = None) -> "Surprise":
-    """Builds a preset, perhaps with calibrated constants or with an encoder's features."""
-    params = surprise.PRESETS[name]
-    learnt_from: Mapping[str, str] | None = {}
-    if constants is not None:
-        values, fitted_on, learnt_from = constants_file.read(Path(constants))
-        if features and features != fitted_on:
-            raise InputError(f"{constants}: was not calibrated with --features {features}")
-        params, features = params._replace(**values), fitted_on
-    if features not in (None, "resnet18"):
-        raise InputError(f"there are no features named {features!r}; resnet18 is the only encoder")
-    if features:
-        params = params._replace(config=dataclasses.replace(params.config, features="resnet18"))
-    return Surprise(params, learnt_from)
+def load(name: str, constants: PathLike | None = None) -> "Surprise":
+    """Builds a preset, perhaps with the constants of a file from `gazejax calibrate`."""
+    if constants is None:
+        return Surprise(surprise.PRESETS[name])
+    stored = constants_file.read(Path(constants))
+    return Surprise(surprise.PRESETS[name]._replace(**stored.constants), stored.learnt_from)
 
 
 @dataclass(frozen=True)
@@ -48,15 +33,12 @@ class _Perceiving:
 
     @property
     def reduction(self) -> Reduction:
-        """The form in which frames are wanted. An encoder takes them larger, and in RGB."""
-        return _ENCODER_INPUT if self.params.config.features == "resnet18" else surprise.REDUCTION
+        """The form in which frames are wanted."""
+        return surprise.REDUCTION
 
     def inputs(self, frames: Frames) -> surprise.Frame:
-        """Turns a chunk into what `surprise.run` takes, with the encoder's features if any."""
-        if self.params.config.features != "resnet18":
-            return surprise.Frame(frames.pixels, frames.interval_s)
-        features = _early_stage(ENCODERS[self.params.config.features].network(), frames.pixels)
-        return _encoded(frames.pixels, frames.interval_s, features)
+        """Turns a chunk into what `surprise.run` takes."""
+        return surprise.Frame(frames.pixels, frames.interval_s)
 
 
 @dataclass(frozen=True)
@@ -121,15 +103,3 @@ def _perceive(
     memory: Memory, frames: surprise.Frame, params: surprise.Constants
 ) -> tuple[Memory, Percept]:
     return jax.lax.scan(lambda memory, frame: perceive(memory, frame, params), memory, frames)
-
-
-@jax.jit
-def _early_stage(resnet: Any, pictures: jax.Array) -> jax.Array:
-    return resnet.stages(pictures)[ENCODER_STAGE - 1]
-
-
-@jax.jit
-def _encoded(pictures: jax.Array, interval_s: jax.Array, features: jax.Array) -> surprise.Frame:
-    halved = pictures.reshape(-1, 64, 2, 64, 2, 3).mean(axis=(2, 4))
-    # Activations reach about 8, and bonds expect features from 0 to 1.
-    return surprise.Frame(colour.grey_planes(halved), interval_s, jnp.moveaxis(features, -1, 1) / 8)
