@@ -169,9 +169,7 @@ def test_every_output_of_the_command(command, edited, tmp_path):
         .read_text()
         .startswith("WEBVTT\n\n1\n00:00:01.000 --> 00:00:01.880\nEvent 1")
     )
-    assert (tmp_path / "e.txt").read_text().splitlines()[
-        1
-    ] == "events\t00:00:01.880\t00:00:04.000\t1"
+    assert (tmp_path / "e.txt").read_text().splitlines()[1] == "events\t1.880\t4.000\t1"
     assert (
         len(open_video(tmp_path / "o.mp4").times_s()) == len(pd.read_csv(tmp_path / "g.csv")) == 75
     )

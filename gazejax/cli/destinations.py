@@ -12,7 +12,7 @@ from gazejax.files.outputs import check_paths, refusal_of
 Outputs = dict[str, Output]
 """One input's files, by the flag that asked for each."""
 
-_TEXT_SUFFIXES = {".csv", ".txt", ".vtt"}
+_TEXT_SUFFIXES = {".csv", ".eaf", ".txt", ".vtt"}
 _NOT_SETTINGS = {"run", "command", "force", "inputs", "recording", "recordings", "out"}
 
 

@@ -12,7 +12,7 @@ _OUTPUTS = {
     "out": ".csv",
     "timeline": ".png",
     "chapters": ".vtt",
-    "elan": ".txt",
+    "elan": ".eaf",
     "gaze": ".gaze.csv",
     "overlay": ".mp4",
 }
@@ -41,7 +41,7 @@ def add_flags(parser: ArgumentParser) -> None:
     ).add_argument
     add("--timeline", metavar="FILE.png", help="key frames, boundaries and the surprise curve")
     add("--chapters", metavar="FILE.vtt", help="WebVTT chapters")
-    add("--elan", metavar="FILE.txt", help="tab-separated text for ELAN")
+    add("--elan", metavar="FILE.eaf", help="an ELAN document, or with FILE.txt text to import")
     add("--gaze", metavar="FILE.csv", help="predicted gaze, from the same decoding pass")
     add("--overlay", metavar="FILE.mp4", help="events and gaze drawn on the video")
 
@@ -89,4 +89,5 @@ def run(flags: Namespace) -> int:
             write_overlay(video, events.gaze, outputs["overlay"], events=events, progress=True)
         return events.damage
 
-    return run_batch(flags, _OUTPUTS, work)
+    as_text = (flags.elan or "").lower().endswith(".txt")
+    return run_batch(flags, _OUTPUTS | ({"elan": ".txt"} if as_text else {}), work)

@@ -58,6 +58,11 @@ def gaze_columns(frame: np.ndarray, time_s: np.ndarray, xy_px: np.ndarray) -> di
     }
 
 
+def as_typed(text: str) -> str:
+    """Takes off the apostrophe with which a saved name was kept from being a formula."""
+    return text[1:] if _as_text(text[1:]) == text != "" else text
+
+
 def _cells(values: np.ndarray, spec: str) -> Iterable[object]:
     cells = values.tolist()
     if values.dtype.kind in "iub":

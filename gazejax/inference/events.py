@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from html import escape
+from pathlib import Path
 
 import numpy as np
 
 from gazejax.files import PathLike, write_text
+from gazejax.files.elan import TIER, Annotation, write_eaf
 from gazejax.files.tables import write_columns
 from gazejax.inference.track import Track
 
@@ -28,6 +30,8 @@ class Events:
     """From the same pass, if it was asked for."""
     damage: str | None = None
     """Where the video broke, if it did."""
+    video_file: Path | None = field(default=None, repr=False)
+    """The file that was cut into these events, if the video is one file."""
 
     def __len__(self) -> int:
         return len(self.start_frame)
@@ -66,14 +70,19 @@ class Events:
         write_text(path, "\n".join(["WEBVTT\n", *cues]), force)
 
     def to_elan(self, path: PathLike, *, force: bool = False) -> None:
-        """Writes tier, begin, end and annotation, for ELAN's import of tab-delimited text."""
-        cells = (
-            ["events"] * len(self),
-            *np.vectorize(_clock)([self.start_s, self.end_s]),
-            self.label,
-        )
-        columns = {str(place): (values, "") for place, values in enumerate(cells)}
-        write_columns(path, columns, force, separator="\t", header=False)
+        """Writes the events for ELAN, in the form that the name's suffix asks for.
+
+        An `.eaf` file is ELAN's own document, linked to the video. Any other name gets text for
+        its import of tab-delimited files: tier, begin and end in seconds, and annotation.
+        """
+        if Path(path).suffix.lower() == ".eaf":
+            starts_ms, ends_ms = np.round(np.multiply([self.start_s, self.end_s], 1000)).astype(int)
+            rows = map(Annotation, starts_ms.tolist(), ends_ms.tolist(), map(str, self.label))
+            write_eaf(path, rows, self.video_file, force)
+        else:
+            cells = ([TIER] * len(self), self.start_s, self.end_s, self.label)
+            columns = {str(place): (values, ".3f") for place, values in enumerate(cells)}
+            write_columns(path, columns, force, separator="\t", header=False)
 
 
 def _clock(time_s: float) -> str:

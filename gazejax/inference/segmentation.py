@@ -79,4 +79,5 @@ def segment(
         cut.surprise,
         as_track(seen, camera, damage) if gaze else None,
         damage,
+        video_file=video.files[0].absolute() if len(video.files) == 1 else None,
     )

@@ -10,6 +10,7 @@ import numpy as np
 from gazejax.camera import Camera
 from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.tables import gaze_columns, write_columns
+from gazejax.metrics.segments import run_starts
 from gazejax.times import nearest
 from gazejax.video import Video
 
@@ -47,6 +48,8 @@ class Recording:
     """Whether each frame lies in a fixation, if the tracker marks them."""
     actions: np.ndarray | None = None
     """Each frame's action label, if there are any."""
+    event_starts: np.ndarray | None = None
+    """The first frames of a person's events, of which two in a row may have the same label."""
     outside_split: np.ndarray | None = None
     """Set where a split keeps only stretches of a recording. These frames have no gaze."""
     person: str | None = None
@@ -84,6 +87,15 @@ class Recording:
     def gaze_xy(self) -> np.ndarray:
         """Gaze as fractions of the frame."""
         return self.gaze_px / self.camera.size_px
+
+    def events(self) -> tuple[np.ndarray, np.ndarray] | None:
+        """Gives the first frame and the label of each labelled event, or None without labels."""
+        if self.actions is None:
+            return None
+        starts = run_starts(self.actions)
+        if self.event_starts is not None:
+            starts = np.union1d(starts, self.event_starts)
+        return starts, self.actions[starts]
 
     def has(self, truth: Truth) -> bool:
         """Whether any frame has this kind of truth."""

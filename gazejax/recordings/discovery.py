@@ -170,7 +170,7 @@ class _Survey(NamedTuple):
 def _survey(split: str | None, unlabelled: bool, folder: Path, deep: bool) -> _Survey:
     index, entries = Index(folder, deep, split), []
     for find in (*(reader.find for reader in _READERS), *([plain.find_bare] if unlabelled else ())):
-        for entry in find(index):
+        for entry in map(functools.partial(plain.with_labels_beside, index), find(index)):
             entries.append(entry)
             if not entry.converted:
                 index.claim(entry.files)

@@ -4,6 +4,7 @@ A folder's provenance record keeps some of each predicted table's values, and th
 that has left its folder is known by the columns that only a model fills.
 """
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from gazejax.errors import InputError
 from gazejax.files import provenance
 from gazejax.files.delimited import Table, beginning, find_header
+from gazejax.files.elan import read_eaf
 from gazejax.times import nearest
 
 # What is left of a value when a spreadsheet rounds pixels to whole numbers, or seconds to tenths.
@@ -26,6 +28,10 @@ def is_prediction(path: Path) -> bool:
     """
     if path.suffix.lower() == ".txt":  # Text for ELAN, whose every row begins with its tier.
         return beginning(path).lstrip('"').startswith(("events\t", 'events"\t'))
+    if path.suffix.lower() == ".eaf":
+        with suppress(InputError):  # Whoever reads it as truth will say what is wrong with it.
+            return read_eaf(path).predicted
+        return False
     if not (header := find_header(path, "x_px|label")):
         return False
     columns = set(header.names)

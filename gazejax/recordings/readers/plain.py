@@ -1,7 +1,8 @@
-"""Plain recordings: name.mp4 beside name.csv, and perhaps name.json and name.events.csv."""
+"""Plain recordings: name.mp4 beside name.csv, and perhaps name.json and labelled events."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from gazejax.errors import InputError
 from gazejax.files.delimited import Table, find_header
+from gazejax.files.elan import UnclearTier, read_eaf
 from gazejax.files.lens_file import stored_camera
 from gazejax.recordings import actions
 from gazejax.recordings.align import Samples
@@ -25,7 +27,7 @@ _DISAGREEMENT_S = 0.25
 
 def find(index: Index) -> Iterator[Entry]:
     """Finds the tables of recorded gaze or of labelled events, each with the video of its name."""
-    tables = index.matching(r".*\.[ct]sv")
+    tables = index.matching(r".*\.([ct]sv|eaf)")
     trackers = {path.parent for path in index.claimed}
     places = (path.with_name(re.sub(r"(?i)(?<=.)\.events$", "", path.stem)) for path in tables)
     for place in dict.fromkeys(places):
@@ -35,7 +37,7 @@ def find(index: Index) -> Iterator[Entry]:
         if not videos and not (gaze and find_header(gaze, "frame|time_s", "x_px", "y_px")):
             continue
         gaze = None if gaze in index.claimed else index.recorded(gaze)
-        events = index.recorded(index.inside(folder, f"{name}.events.csv", f"{name}.events.tsv"))
+        events = _labels_of(index, folder, name)
         if gaze and find_header(gaze, "start_frame|start_s", "label"):  # As a batch names events.
             gaze, events = None, events or gaze
         if gaze or events:
@@ -43,6 +45,55 @@ def find(index: Index) -> Iterator[Entry]:
             taken = not index.claimed.isdisjoint(videos) if videos else folder in trackers
             load = partial(_load, index, videos, gaze, events, lens)
             yield Entry(place, (gaze, events, *videos, lens), load, converted=taken and not events)
+
+
+def with_labels_beside(index: Index, entry: Entry) -> Entry:
+    """Adds to a tracker's or data set's recording the events that were saved beside its video."""
+    videos = (file for file in entry.files if file and is_video(file))
+    tables = {video: _labels_of(index, video.parent, video.stem) for video in videos}
+    if not (found := tuple(set(filter(None, tables.values())).difference(entry.files))):
+        return entry
+
+    def load(options: ReadOptions) -> Recording:
+        recording = entry.load(options)
+        return labelled(recording, recording.video and tables.get(Path(recording.video.name)))
+
+    return entry._replace(files=(*entry.files, *found), load=load)
+
+
+def labelled(recording: Recording, events: Path | None) -> Recording:
+    """Gives the recording with the labels of an events CSV or an ELAN file, if there is one."""
+    if not events:
+        return recording
+    starts, labels = actions.read_event_starts(events, recording.time_s)
+    lengths = np.diff(starts, append=len(recording))
+    return replace(recording, actions=labels.repeat(lengths), event_starts=starts)
+
+
+def _labels_of(index: Index, folder: Path, name: str) -> Path | None:
+    """Finds a person's events for the video of this name. A table comes before an ELAN file."""
+    table, tiers = (
+        None if path in index.claimed else index.recorded(path)
+        for path in (
+            index.inside(folder, f"{name}.events.csv", f"{name}.events.tsv"),
+            index.inside(folder, f"{name}.eaf", f"{name}.events.eaf"),
+        )
+    )
+    if not tiers:
+        return table
+    if table:
+        index.claim([tiers])
+        index.notes.append(f"{tiers}: is passed over, because {table.name} lies beside it")
+        return table
+    try:
+        read_eaf(tiers)
+    except UnclearTier as error:  # People keep transcripts and other codings in ELAN too.
+        index.claim([tiers])
+        index.notes.append(str(error))
+        return None
+    except InputError:  # Loading says so, for this recording alone.
+        pass
+    return tiers
 
 
 def find_bare(index: Index) -> Iterator[Entry]:
@@ -77,8 +128,7 @@ def _load(
     if path.is_dir() and options.fps is None:
         timeline = timeline.assuming(assumed_rate(video.fps))
     samples = read_gaze_csv(gaze, timeline.time_s, timeline.size_px) if gaze else None
-    labels = actions.read_events_csv(events, timeline.time_s) if events else None
-    return assemble("plain", timeline, samples, stated_camera(lens), options, actions=labels)
+    return labelled(assemble("plain", timeline, samples, stated_camera(lens), options), events)
 
 
 def stated_camera(lens: Path | None) -> KnownCamera | None:
