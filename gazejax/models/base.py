@@ -8,6 +8,7 @@ import numpy as np
 from gazejax.camera import Camera
 from gazejax.models.glances import Glances
 from gazejax.video import Reduction, Video
+from gazejax.vision.view import WHOLE, View
 
 
 class VideoContext(NamedTuple):
@@ -34,12 +35,14 @@ class Frames(NamedTuple):
     length: int
     glances: Glances | None = None
     """What the encoder saw in a few of the frames, for an observer that has a `glancing`."""
+    view: View = WHOLE
+    """The part of the frame that `pixels` show. Glances are always at the whole frame."""
 
     def at(self, row: int) -> "Frames":
         """Gives a chunk that holds only this one of the frames."""
         rows = slice(row, row + 1)
         glances = self.glances and self.glances.at(row)
-        return Frames(self.pixels[rows], self.interval_s[rows], 1, glances)
+        return Frames(self.pixels[rows], self.interval_s[rows], 1, glances, self.view)
 
 
 class Observer(Protocol):

@@ -20,7 +20,8 @@ from gazejax.metrics import gaze, maps
 from gazejax.models.blocks import padded
 from gazejax.models.gaze import constants_file
 from gazejax.models.gaze.constants_file import RANGES
-from gazejax.models.gaze.surprise import Energies
+from gazejax.models.gaze.in_view import camera_of_view
+from gazejax.models.gaze.surprise import EnergiesInView
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import footage_id, origin_in
@@ -28,6 +29,7 @@ from gazejax.surprise import Params, belief
 from gazejax.surprise.directions import Directions, directions_of
 from gazejax.surprise.perception import Percept
 from gazejax.video.chunks import CHUNK_FRAMES
+from gazejax.vision.view import View
 
 MAX_FRAMES = 15_000
 """Longer material is sampled evenly: nine constants need no more, and memory stays flat."""
@@ -176,18 +178,22 @@ def collect(
         follows = False
         try:
             for seen in observe(
-                video, {"percept": Energies(params)}, recording.camera, progress=progress
+                video, {"percept": EnergiesInView(params)}, recording.camera, progress=progress
             ):
                 true_xy = recording.gaze_xy[recording.rows_at(seen.times_s)]
                 due += share * np.isfinite(true_xy).any()
                 if due >= 1 and np.isfinite(true_xy).any():
-                    interval_s = seen.outputs["percept"].interval_s.copy()
+                    percept, boxes = seen.outputs["percept"]
+                    interval_s = percept.interval_s.copy()
                     interval_s[: len(true_xy) if video.stills else int(not follows)] = _AFRESH_S
-                    percept = seen.outputs["percept"]._replace(interval_s=interval_s)
-                    place = cameras.setdefault(recording.camera, len(cameras))
+                    percept = percept._replace(interval_s=interval_s)
+                    # The model sees only the view, so gaze and angles are measured in it too.
+                    true_xy = (true_xy - boxes[:, 0]) / boxes[:, 1]
+                    camera = camera_of_view(recording.camera, View(*boxes[-1]))
+                    place = cameras.setdefault(camera, len(cameras))
                     indices, places = (np.full(len(true_xy), each) for each in (index, place))
-                    true_ray = recording.camera.lens.rays(np.nan_to_num(true_xy, nan=0.5))
-                    center_deg = _center_error_deg(true_xy, recording.camera)
+                    true_ray = camera.lens.rays(np.nan_to_num(true_xy, nan=0.5))
+                    center_deg = _center_error_deg(true_xy, camera)
                     parts.append(Examples(percept, true_xy, true_ray, indices, places, center_deg))
                     due, follows = due - 1, True
                 else:

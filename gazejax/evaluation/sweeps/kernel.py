@@ -15,7 +15,7 @@ from gazejax.evaluation.sweeps.grid import Variant
 from gazejax.inference.pipeline import Observations, observe, one_behind
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.models import registry
-from gazejax.models.base import Frames, Observer, VideoContext
+from gazejax.models.base import Frames, Gaze, Observer, VideoContext
 from gazejax.models.blocks import padded
 from gazejax.models.gaze.surprise import Energies, key_of
 from gazejax.recordings import Recording
@@ -53,7 +53,7 @@ def score(
         for seen in observe(recording.video, observers, camera):
             true_xy = recording.gaze_xy[recording.rows_at(seen.times_s), None]
             points = [
-                *seen.outputs["swept"],
+                *([block.xy for block in blocks] for blocks in seen.outputs["swept"]),
                 *([seen.outputs[v.model].xy[:, None]] for v in others),
             ]
             errors = jax.tree.map(partial(_errors, true_xy, camera), points)
@@ -76,7 +76,7 @@ def _errors(true_xy: np.ndarray, camera: Camera, xy: np.ndarray) -> jax.Array:
 
 
 class _Scanpaths:
-    """An observer that gives blocks of (frames, seeds, 2) for each variant."""
+    """An observer that gives each variant's gaze, in blocks whose points are (frames, seeds, 2)."""
 
     reduction = REDUCTION
 
@@ -101,9 +101,15 @@ class _Scanpaths:
         attentions = [
             [lanes(params, blocks.shape[1])] * len(blocks) for _, params, blocks in self._runs
         ]
+        state = np.uint32(context.video_id), None, memories, attentions
+        return self.reframed(state, context.camera)
+
+    def reframed(self, state: Any, camera: Camera) -> Any:
+        """Measures angles through a new view's lens, as the models do when they run alone."""
+        video_id, _, memories, attentions = state
         sizes = {params.config.cells for _, params, _ in self._runs}
-        directions = {cells: directions_of(context.camera, cells) for cells in sizes}
-        return np.uint32(context.video_id), directions, memories, attentions
+        directions = {cells: directions_of(camera, cells) for cells in sizes}
+        return video_id, directions, memories, attentions
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, list[Any]]:
         """Measures a chunk's energies, and runs every block of seeds on them."""
@@ -119,7 +125,7 @@ class _Scanpaths:
                 for seeds, a in zip(blocks, carried, strict=True)
             ]
             carried[:] = [attention for attention, _ in results]
-            points.append([xy for _, xy in results])
+            points.append([Gaze(xy, None) for _, xy in results])
         return state, points
 
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax
@@ -15,7 +16,7 @@ from gazejax.vision import exposure, view
 
 @runtime_checkable
 class Reframable(Protocol):
-    """A gaze model that asks to see the view alone. The pipeline puts it in an `InView`."""
+    """An observer that asks to see the view alone. The pipeline puts it in an `InView`."""
 
     @property
     def reduction(self) -> Reduction:
@@ -24,8 +25,8 @@ class Reframable(Protocol):
     def init(self, context: VideoContext) -> Any:
         """Returns the state before the first frame."""
 
-    def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
-        """Returns the next state, and gaze in fractions of the pictures that it was shown."""
+    def run(self, state: Any, frames: Frames) -> tuple[Any, Any]:
+        """Returns the next state and a pytree, in which any `Gaze` is of the pictures shown."""
 
     def reframed(self, state: Any, camera: Camera) -> Any:
         """Returns the state in which to go on, now that the pictures come from this camera."""
@@ -56,8 +57,8 @@ class InView:
         """Returns the state before the first frame, when the view is the whole frame."""
         return InViewState(context.camera, view.Search(), 0.0, self.model.init(context))
 
-    def run(self, state: InViewState, frames: Frames) -> tuple[InViewState, Gaze]:
-        """Predicts gaze in each frame of a chunk."""
+    def run(self, state: InViewState, frames: Frames) -> tuple[InViewState, Any]:
+        """Runs the model on a chunk, and moves every `Gaze` in its output to the whole frame."""
         planar = self.reduction.format == "yuv444p"
         brightness = view.yuv_brightness if planar else view.rgb_brightness
         intervals_s = frames.interval_s[: frames.length]
@@ -70,19 +71,30 @@ class InView:
         axis = 1 if planar else 3
         pixels = np.moveaxis(view.crop(np.moveaxis(frames.pixels, axis, 1), seen), 1, axis)
         peak, pixels = exposure.brighten(state.peak, pixels, intervals_s, planar)
-        inner, gaze = self.model.run(inner, frames._replace(pixels=pixels))
+        inner, output = self.model.run(inner, frames._replace(pixels=pixels, view=seen))
         if seen is not view.WHOLE:
-            xy = view.point_in_frame(np.asarray(gaze.xy), seen)
-            gaze = gaze._replace(xy=xy, map=view.map_in_frame(np.asarray(gaze.map), seen))
-        return InViewState(state.camera, search, peak, inner), gaze
+            output = jax.tree.map(partial(_in_frame, seen), output, is_leaf=_is_gaze)
+        return InViewState(state.camera, search, peak, inner), output
 
-    def _run_singly(self, state: InViewState, frames: Frames) -> tuple[InViewState, Gaze]:
+    def _run_singly(self, state: InViewState, frames: Frames) -> tuple[InViewState, Any]:
         """Lets the camera change at its very frame, so that a file and a live stream agree."""
         parts = []
         for row in range(frames.length):
-            state, gaze = self.run(state, frames.at(row))
-            parts.append(gaze)
+            state, output = self.run(state, frames.at(row))
+            parts.append(output)
         return state, jax.tree.map(lambda *rows: np.concatenate(rows), *parts)
+
+
+def _is_gaze(output: Any) -> bool:
+    return isinstance(output, Gaze)
+
+
+def _in_frame(seen: view.View, output: Any) -> Any:
+    if not _is_gaze(output):
+        return output
+    xy = view.point_in_frame(np.asarray(output.xy).reshape(-1, 2), seen).reshape(output.xy.shape)
+    maps = None if output.map is None else view.map_in_frame(np.asarray(output.map), seen)
+    return output._replace(xy=xy, map=maps)
 
 
 def camera_of_view(camera: Camera, seen: view.View) -> Camera:

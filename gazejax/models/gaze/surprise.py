@@ -86,6 +86,23 @@ class Energies(_Perceiving):
         return _perceive(state, self.inputs(frames), self.params)
 
 
+class EnergiesInView(_Perceiving):
+    """The energies that `Surprise` works from: those of the view, without any black border."""
+
+    def init(self, context: VideoContext) -> Memory:
+        """Gives a memory that holds no frames yet."""
+        return Energies(self.params).init(context)
+
+    def reframed(self, state: Memory, camera: Camera) -> Memory:
+        """Goes on as before, because energies do not depend on the lens."""
+        return state
+
+    def run(self, state: Memory, frames: Frames) -> tuple[Memory, tuple[Percept, np.ndarray]]:
+        """Gives each frame's energies, and the `origin_xy` and `size_xy` of its view."""
+        state, percept = Energies(self.params).run(state, frames)
+        return state, (percept, np.broadcast_to(frames.view[:2], (frames.length, 2, 2)))
+
+
 def key_of(seed: jax.Array, video_id: jax.Array) -> jax.Array:
     """The key of one video's random draws, which depends on nothing but the seed and video."""
     return jax.random.fold_in(jax.random.key(seed), video_id)
