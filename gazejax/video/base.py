@@ -16,6 +16,8 @@ from gazejax.vision.reduction import Reduction
 
 MAX_SIDE_PX = 8192
 MAX_HOURS = 24
+TIME_TOLERANCE_S = 1e-6
+"""A frame this close to the start or end of a range counts as lying on it."""
 
 
 class Picture(NamedTuple):
@@ -126,9 +128,9 @@ class Video(ABC):
         """
         empty = True
         for picture in self._pictures(for_display):
-            if picture.time_s >= self.end_s - 1e-6:
+            if picture.time_s >= self.end_s - TIME_TOLERANCE_S:
                 break
-            if picture.time_s >= self.start_s - 1e-6:
+            if picture.time_s >= self.start_s - TIME_TOLERANCE_S:
                 empty = False
                 yield picture
         if empty:

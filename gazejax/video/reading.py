@@ -1,81 +1,132 @@
-"""One pass over a container, and how to tell that it is damaged or cut short."""
+"""One pass over a video stream: its packets, their stamps and the frames that they decode to."""
 
-from collections.abc import Iterator
+import math
+import os
+from array import array
+from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import av
 from av.container import InputContainer
 
-# Containers whose header states a length, against which a cut shows.
-_DECLARE_LENGTH = {"mov", "matroska", "avi", "flv"}
+from gazejax.video.clock import Restarts
+from gazejax.video.damage import DamageWatch
+from gazejax.video.streams import kind_of
+
+# From this size up, compression blocks are finer than any model's pixels.
+_SKIP_DEBLOCKING_FROM_PX = 640 * 480
+
+
+class Decoded(NamedTuple):
+    """A frame, the place of its packet among the stream's, and its stamp in ticks."""
+
+    frame: av.VideoFrame
+    place: int
+    stamp: float
 
 
 class Reading:
-    """One pass over a file, which carries on past damage and remembers it."""
+    """One pass over a file, which carries on past damage and remembers where it was."""
 
-    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
+    def __init__(self, container: InputContainer, stream: av.VideoStream, fps: float) -> None:
         self._container, self._stream = container, stream
-        self._last: dict[int, list[av.Packet]] = {}
-        self._lead_s = 0.0
-        self.broken = False
-        self.broke_at: str | None = None
+        self.tick_s = float(stream.time_base or 1)
+        """The unit of the stamps."""
+        self.stamps_in_stored_order = kind_of(container) == "avi"
+        """AVI stamps packets as stored, and a frame is shown when the decoder lets go of it."""
+        self.stamps = array("d")
+        """The stamp of each packet so far, carried on across restarts of the file's clock."""
+        self.breaks: list[int] = []
+        """The places at which the stream may not follow on from what came before."""
+        self.losses: list[int] = []
+        """The places at which footage was lost."""
+        self._may_restart = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._restarts = Restarts(self.tick_s, fps, self._may_restart)
+        self._frame_ticks = 1 / (fps * self.tick_s)
+        self._awaiting_key: set[int] = set()
 
-    def packets(self) -> Iterator[av.Packet]:
-        """The video's packets. Those of other streams count towards how far the file reaches."""
+    def use_threads(self, for_display: bool) -> None:
+        """Sets the decoder up for a long run. Unless it is `for_display`, it may skip polish."""
+        decoder = self._stream.codec_context
+        decoder.thread_type = "AUTO"
+        # Spare threads keep the decoder busy while the caller's reduces a frame.
+        decoder.thread_count = min(_usable_cores() + 2, 16)
+        if not for_display and decoder.width * decoder.height >= _SKIP_DEBLOCKING_FROM_PX:
+            decoder.options = {"skip_loop_filter": "all"}
+
+    def packets(self) -> Iterator[tuple[int, av.Packet]]:
+        """Yields the video's packets as stored, each after its place among them."""
+        watch, index = DamageWatch(self._container, self._stream), self._stream.index
+        drops_corrupt = kind_of(self._container) != "mpegts"  # It flags intact ones at joins.
+        has_key, decoded_before = False, math.nan
         try:
             for packet in self._container.demux():
                 if not packet.size:
                     continue
-                if packet.stream_index not in self._last and packet.stream.type == "audio":
-                    # A stated length includes the samples that prime a sound codec, before 0.
-                    self._lead_s = max(self._lead_s, -float((packet.pts or 0) * packet.time_base))
-                recent = self._last.setdefault(packet.stream_index, [])
-                recent[:] = *recent[-16:], packet  # Enough to see past reordered frames.
-                # A transport stream flags every join between its segments.
-                if packet.is_corrupt and kind_of(self._container) != "mpegts":
-                    self.broken = True
-                elif packet.stream_index == self._stream.index:
-                    yield packet
+                watch.note(packet)
+                place = len(self.stamps)
+                if drops_corrupt and packet.is_corrupt:
+                    self.losses.append(place)
+                    continue
+                if packet.stream_index != index:
+                    continue
+                decoded_at = _ticks(packet.dts)
+                stamp = decoded_at if self.stamps_in_stored_order else _ticks(packet.pts)
+                restarted = False
+                if not packet.is_discard:  # What an edit list hides has no place on the clock.
+                    stamp, restarted = self._restarts.carry_on(stamp, decoded_at)
+                self.stamps.append(stamp)
+                if watch.lost_at(packet, restarted):
+                    self.losses.append(place)
+                late = self._may_restart and decoded_at - decoded_before > 1.5 * self._frame_ticks
+                if restarted or (late and watch.pause_s()):
+                    self.breaks.append(place)
+                has_key, decoded_before = (
+                    packet.is_keyframe or (has_key and not restarted),
+                    decoded_at,
+                )
+                if not has_key:
+                    self._awaiting_key.add(place)
+                yield place, packet
         except av.FFmpegError:
-            self.broken = True
+            self.losses.append(len(self.stamps))
+        if watch.ended_early():
+            self.losses.append(len(self.stamps))
 
-    def frames(self, packets: Iterator[av.Packet]) -> Iterator[av.VideoFrame]:
-        begun = False
-        for packet in chain(packets, [None]):
+    def frames(self, packets: Iterable[tuple[int, av.Packet]]) -> Iterator[Decoded]:
+        """Decodes consecutive packets afresh, and yields their frames in the order shown."""
+        decoder = self._stream.codec_context
+        decoder.flush_buffers()
+        owed: int | None = None  # The first packet that has yet to give a frame.
+        for place, packet in chain(packets, [(-1, None)]):
+            if packet is not None:
+                packet.pts = place  # The decoder hands this on, so a frame tells its packet.
+            owed = max(place, 0) if owed is None else owed
             try:
-                frames = self._stream.decode(packet)
+                frames = decoder.decode(packet)
             except av.FFmpegError:
-                self.broken |= begun  # A stream may well begin between key frames.
+                self._complain(owed)
                 continue
-            begun |= bool(frames)
-            yield from frames
+            for frame in frames:
+                own = owed if frame.pts is None else frame.pts
+                owed = max(owed, own + 1)
+                if frame.is_corrupt:
+                    self._complain(own)
+                if self.stamps_in_stored_order:
+                    yield Decoded(frame, own, _ticks(frame.dts))
+                else:
+                    yield Decoded(frame, own, math.nan if frame.pts is None else self.stamps[own])
 
-    def ended_early(self) -> bool:
-        container, stream = self._container, self._stream
-        if kind_of(container) not in _DECLARE_LENGTH:
-            return False
-        if kind_of(container) == "avi":  # Its duration is re-estimated from the file's size.
-            frames = stream.frames if stream.frames < 2**30 else 0  # A pipe's placeholder.
-            declared_s = float(frames * (stream.time_base or 0))
-        else:
-            declared_s = (container.duration or 0) / av.time_base
-        reached_s = max(
-            (
-                float(((packet.pts or packet.dts or 0) + (packet.duration or 0)) * packet.time_base)
-                for packet in chain(*self._last.values())
-            ),
-            default=0.0,
-        )
-        reached_s += max(-(container.start_time or 0) / av.time_base, self._lead_s)
-        # Headers of intact files are often a frame or two out.
-        return declared_s - reached_s > max(2.5 / nominal_fps(stream), 0.1)
+    def _complain(self, place: int) -> None:
+        # A stream may well begin, or be joined, between key frames.
+        if place not in self._awaiting_key:
+            self.losses.append(place)
 
 
-def kind_of(container: InputContainer) -> str:
-    return container.format.name.split(",")[0]
+def _ticks(stamp: int | None) -> float:
+    return math.nan if stamp is None else stamp
 
 
-def nominal_fps(stream: av.VideoStream) -> float:
-    # With irregular timestamps FFmpeg may guess the clock's rate, such as 1000 or 90000.
-    rates = (stream.guessed_rate, stream.average_rate)
-    return next((float(rate) for rate in rates if rate and rate <= 480), 30.0)
+def _usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
