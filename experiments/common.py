@@ -20,9 +20,10 @@ from gazejax.cli.messages import show_warning
 from gazejax.cli.process import run_as_process
 from gazejax.errors import InputError, describe, is_expected
 from gazejax.files import Origin, Output, as_json, atomic, write_text, writing
+from gazejax.files.digests import code_digest
 from gazejax.files.tables import write_csv
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
-from gazejax.recordings.fingerprints import code_digest, fingerprint, side_digest, software
+from gazejax.recordings.fingerprints import fingerprint, side_digest, software
 from gazejax.recordings.synthetic import synthetic_recordings
 
 DATA = flags.DEFINE_list("data", [], "Folders of recordings; each is one source.")

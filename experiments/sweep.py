@@ -18,6 +18,7 @@ from gazejax.viz.sweep import summarise, sweep_figure
 MODELS = flags.DEFINE_list("models", ["surprise", "surprise-paper", "center"], "Gaze models.")
 SEEDS = flags.DEFINE_integer("seeds", 10, "How many, from 0.")
 GRID = flags.DEFINE_multi_string("grid", [], "NAME=A,B,...: values of one constant.")
+JOBS = flags.DEFINE_integer("jobs", None, "Local processes. By default as many as pay.")
 SCHEDULER = flags.DEFINE_string("scheduler", None, "A Dask scheduler's address.")
 CHECKPOINT = flags.DEFINE_string("checkpoint", None, "For a trained model.")
 SPLIT = flags.DEFINE_string("split", None, "A data set's published split.")
@@ -32,6 +33,7 @@ def main(experiment: Experiment) -> None:
         experiment.out,
         seeds=SEEDS.value,
         grid=dict(map(_axis, GRID.value)),
+        jobs=JOBS.value,
         scheduler=SCHEDULER.value,
         checkpoint=CHECKPOINT.value,
         reading=ReadOptions(split=SPLIT.value),

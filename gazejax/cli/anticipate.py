@@ -2,10 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gazejax.cli.destinations import Outputs
 from gazejax.cli.flags import add_video_flags, model_options
 from gazejax.models import registry
+
+if TYPE_CHECKING:
+    from gazejax.cli.batch import Job
+    from gazejax.inference.anticipation import Anticipation
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -19,24 +23,29 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.anticipation import anticipate
-    from gazejax.cli.batch import run_batch
+    from gazejax.cli.batch import Steps, run_batch
+
+    return run_batch(flags, Steps({"out": ".csv", "picture": ".png"}, _build, _compute, _write))
+
+
+def _build(flags: Namespace) -> object:
     from gazejax.inference.anticipation import future_model_in
-    from gazejax.video import Video
 
-    model = registry.build(future_model_in(flags.checkpoint), model_options(flags), "future")
+    return registry.build(future_model_in(flags.checkpoint), model_options(flags), "future")
 
-    def work(video: Video, outputs: Outputs) -> str | None:
-        result = anticipate(
-            video,
-            model=model,
-            every=flags.every,
-            fov_deg=flags.fov_deg,
-            fisheye=flags.fisheye,
-            picture=outputs.get("picture"),
-            progress=True,
-        )
-        result.to_csv(outputs["out"])
-        return result.damage
 
-    return run_batch(flags, {"out": ".csv", "picture": ".png"}, work)
+def _compute(job: "Job") -> "Anticipation":
+    from gazejax.anticipation import anticipate
+
+    return anticipate(
+        job.video,
+        model=job.model(),
+        every=job.flags.every,
+        fov_deg=job.flags.fov_deg,
+        fisheye=job.flags.fisheye,
+        picture=job.outputs.get("picture"),
+    )
+
+
+def _write(job: "Job", anticipation: "Anticipation") -> None:
+    anticipation.to_csv(job.outputs["out"])

@@ -1,56 +1,119 @@
 """Running a command over many videos, and carrying on past a bad input."""
 
 from argparse import Namespace
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from gazejax.batch import files_of, find_inputs
-from gazejax.cli.destinations import Outputs, plan_outputs, without_refused
+from gazejax.batch import PerProcess, Task, files_of, find_inputs, run_tasks
+from gazejax.cli.destinations import Input, Outputs, marked_as_damaged, plan_outputs, unfinished
+from gazejax.cli.flags import with_absolute_paths, workers_of
 from gazejax.cli.messages import report_failures, say
-from gazejax.errors import describe, is_expected
 from gazejax.files import printable
+from gazejax.files.lens_file import lens_file_of
+from gazejax.files.scratch import remove_abandoned
 from gazejax.video import Video, open_video
 
 
-def run_batch(
-    flags: Namespace, suffixes: Mapping[str, str], work: Callable[[Video, Outputs], str | None]
-) -> int:
-    """Calls `work` on each input, and returns the exit status.
+class Steps(NamedTuple):
+    """What a command does with each video. Any of it may happen in another process."""
 
-    Args:
-        flags: with the inputs, and the options for opening them.
-        suffixes: the flags that name outputs, each with the suffix of its files.
-        work: writes one video's outputs, and returns where the video broke, if it did.
+    suffixes: Mapping[str, str]
+    """The flags that name outputs, each with the suffix of its files."""
+    build: Callable[[Namespace], Any]
+    """Makes the model, once in each process."""
+    compute: Callable[["Job"], Any]
+    """Runs the model on a video. Its result has the attribute `damage`."""
+    write: Callable[["Job", Any], None]
+    """Writes that result."""
+    together: Callable[[Namespace, list[Any]], Sequence[Any]] | None = None
+    """If given, it sees all the inputs' results before any is written, and returns new ones."""
+
+
+@dataclass
+class Job:
+    """One video's part in a command."""
+
+    flags: Namespace
+    model: PerProcess
+    """Call it to get the model."""
+    source: Path
+    outputs: Outputs
+
+    @cached_property
+    def video(self) -> Video:
+        """The input, opened as the flags say."""
+        flags = self.flags
+        return open_video(self.source, fps=flags.fps, start_s=flags.start, end_s=flags.end)
+
+
+def run_batch(flags: Namespace, steps: Steps) -> int:
+    """Takes each input whose outputs are missing or stale through the steps.
+
+    Returns the exit status.
     """
-    inputs, notes, failures = find_inputs(flags.inputs, with_pictures=flags.fps is not None)
+    flags, workers = with_absolute_paths(flags) if flags.scheduler else flags, workers_of(flags)
+    sources, notes, failures = find_inputs(flags.inputs, with_pictures=flags.fps is not None)
     for note in notes:
         say(note)
-    footage = {name: (str(path), files_of(path)) for name, path in inputs.items()}
-    searched = list(inputs.values()) != flags.inputs
-    plans = plan_outputs(flags, suffixes, footage, searched)
-    plans = without_refused(
-        plans, [path for _, files in footage.values() for path in files], failures
-    )
+    inputs = {name: _as_input(path) for name, path in sources.items()}
+    searched = list(sources.values()) != flags.inputs
+    plans = plan_outputs(flags, steps.suffixes, inputs, searched, bool(steps.together))
+    plans = unfinished(plans, inputs, failures, all_or_none=bool(steps.together))
+    model = PerProcess(partial(steps.build, flags))
+    if plans:
+        model()  # So that a wrong option gets one line, and not one for each input.
     status = report_failures(failures) or int(not inputs)
-    for name, outputs in plans.items():
-        if problem := _attempt(inputs[name], outputs, flags, work):
-            say(problem)
-            status = 1
+
+    def run(works: Mapping[str, Callable[[], Any]], final: bool) -> dict[str, Any]:
+        nonlocal status
+        tasks = [Task(inputs[name].title, works[name], inputs[name].size_bytes) for name in works]
+        results = {}
+        for name, outcome in zip(works, run_tasks(tasks, workers, progress=True), strict=True):
+            if problem := outcome.failure or (final and outcome.result):
+                status = report_failures([problem])
+            elif final:
+                print(printable(f"{sources[name]} -> {', '.join(map(str, plans[name].values()))}"))
+            else:
+                results[name] = outcome.result
+        return results
+
+    jobs = {name: Job(flags, model, sources[name], plans[name]) for name in plans}
+    if steps.together and jobs:
+        results = run(
+            {name: partial(steps.compute, job) for name, job in jobs.items()}, final=False
+        )
+        joint = zip(
+            results, steps.together(flags, [*results.values()]) if results else (), strict=True
+        )
+        run(
+            {name: partial(_write, steps, jobs[name], result) for name, result in joint}, final=True
+        )
+    else:
+        run(
+            {name: partial(_compute_and_write, steps, job) for name, job in jobs.items()},
+            final=True,
+        )
+    remove_abandoned.cache_clear()  # A worker that was killed has left its scratch.
+    for output in (output for plan in plans.values() for output in plan.values()):
+        remove_abandoned(output.path.resolve().parent)
     return status
 
 
-def _attempt(
-    source: Path, outputs: Outputs, flags: Namespace, work: Callable[[Video, Outputs], str | None]
-) -> str | None:
-    try:
-        video = open_video(source, fps=flags.fps, start_s=flags.start, end_s=flags.end)
-        damage = work(video, outputs)
-    except Exception as error:
-        if not is_expected(error):
-            raise
-        problem = describe(error)
-        return problem if isinstance(error, ValueError) else f"{source}: {problem}"
-    if damage:
-        return f"{damage}; what decoded is in {outputs['out']}"
-    print(printable(f"{source} -> {', '.join(map(str, outputs.values()))}"))
-    return None
+def _compute_and_write(steps: Steps, job: Job) -> str | None:
+    return _write(steps, job, steps.compute(job))
+
+
+def _write(steps: Steps, job: Job, result: Any) -> str | None:
+    """Returns a line about where the video broke, if it did."""
+    if result.damage:
+        job.outputs = marked_as_damaged(job.outputs)
+    steps.write(job, result)
+    return result.damage and f"{result.damage}; what decoded is in {job.outputs['out']}"
+
+
+def _as_input(source: Path) -> Input:
+    masks = (source.with_name(f"{source.stem}.hands{suffix}") for suffix in ("", ".mp4"))
+    return Input(str(source), files_of(source), [lens_file_of(source), *masks])

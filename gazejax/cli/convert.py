@@ -1,12 +1,23 @@
 """Write recorded gaze as a gaze CSV, a row per video frame."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gazejax.cli.destinations import plan_outputs, without_refused
-from gazejax.cli.flags import add_force_flag, add_reading_flags, reading_options
+from gazejax.cli.destinations import Input, Outputs, marked_as_damaged, plan_outputs, unfinished
+from gazejax.cli.flags import (
+    add_batch_flags,
+    add_force_flag,
+    add_reading_flags,
+    reading_options,
+    with_absolute_paths,
+    workers_of,
+)
 from gazejax.cli.messages import report_failures, say
-from gazejax.errors import InputError
+
+if TYPE_CHECKING:
+    from gazejax.recordings import Entry, ReadOptions
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -17,32 +28,59 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--out", required=True, metavar="FILE.csv", help="a folder, if there are several")
     add_force_flag(parser)
+    add_batch_flags(parser)
     add_reading_flags(parser)
 
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.recordings import open_recordings
-    from gazejax.recordings.fingerprints import footage_files
+    from gazejax.batch import Task, run_tasks
+    from gazejax.recordings.discovery import find_recordings
 
-    found, failures, notes = open_recordings(flags.recording, reading_options(flags), progress=True)
-    recordings = {recording.name: recording for recording in found if recording.has("gaze")}
-    if not recordings and not failures:
-        raise InputError(f"{flags.recording}: no frame has gaze")
-    notes += [f"{each.name}: no frame has gaze" for each in found if not each.has("gaze")]
-    several = sum(not each.damage for each in found) + len(failures) > 1
-    inputs = {name: (name, footage_files(recording)) for name, recording in recordings.items()}
-    plans = plan_outputs(flags, {"out": ".csv"}, inputs, several)
-    plans = without_refused(plans, [path for each in found for path in each.files], failures)
-    for name, outputs in plans.items():
-        recording, camera = recordings[name], recordings[name].camera
-        recording.to_csv(outputs["out"])
-        source = f", from {recording.gaze_source}" if recording.gaze_source else ""
-        print(
-            f"{name} -> {outputs['out']} ({recording.format}; {len(recording)} frames of "
-            f"{camera.width_px}×{camera.height_px}, {recording.valid.mean():.0%} with gaze"
-            f"{source}; field of view {camera.fov_deg:.1f}°, {recording.fov_source})"
-        )
+    flags = with_absolute_paths(flags) if flags.scheduler else flags
+    options = reading_options(flags)
+    entries, failures, notes = find_recordings([flags.recording], options)
+    inputs = {name: _as_input(name, entry) for name, entry in entries.items()}
+    plans = unfinished(plan_outputs(flags, {"out": ".csv"}, inputs, False), inputs, failures)
+    tasks = [
+        Task(name, partial(_convert, name, entries[name], options, plans[name])) for name in plans
+    ]
+    without_gaze = []
+    for name, outcome in zip(plans, run_tasks(tasks, workers_of(flags), True), strict=True):
+        summary, damage = outcome.result or (None, None)
+        failures += filter(None, [outcome.failure, damage])
+        if summary:
+            print(summary)
+        elif not outcome.failure:
+            without_gaze.append(f"{name}: no frame has gaze")
+    (failures if len(without_gaze) == len(entries) else notes).extend(without_gaze)
     for note in notes:
         say(note)
     return report_failures(failures)
+
+
+def _as_input(name: str, entry: "Entry") -> Input:
+    from gazejax.batch import files_of
+    from gazejax.video import is_video
+
+    files = [file for place in entry.files if place for file in files_of(place)]
+    return Input(name, list(filter(is_video, files)) or files, [*files, entry.place])
+
+
+def _convert(
+    name: str, entry: "Entry", options: "ReadOptions", outputs: Outputs
+) -> tuple[str | None, str | None]:
+    """A line about what was written, if the recording has gaze, and one about any damage."""
+    from gazejax.recordings.discovery import damage_of, load_recording
+
+    recording = load_recording(name, entry, options)
+    if not recording.has("gaze"):
+        return None, damage_of(recording)
+    recording.to_csv((marked_as_damaged(outputs) if recording.damage else outputs)["out"])
+    camera, source = recording.camera, recording.gaze_source and f", from {recording.gaze_source}"
+    summary = (
+        f"{name} -> {outputs['out']} ({recording.format}; {len(recording)} frames of "
+        f"{camera.width_px}×{camera.height_px}, {recording.valid.mean():.0%} with gaze{source}; "
+        f"field of view {camera.fov_deg:.1f}°, {recording.fov_source})"
+    )
+    return summary, damage_of(recording)

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gazejax.cli.destinations import origin_of
+from gazejax.cli.destinations import settings_of
 from gazejax.cli.flags import add_force_flag
-from gazejax.files import Output, check_outputs
+from gazejax.files import Origin, Output, check_outputs
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -27,7 +27,7 @@ def run(flags: Namespace) -> int:
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline
 
-    folder = Output(flags.out, origin_of(flags, {}), flags.force)
+    folder = Output(flags.out, Origin("demo", settings=settings_of(flags)), flags.force)
     names = ("gaze.csv", "events.csv", "timeline.png", "overlay.mp4")
     gaze_csv, events_csv, timeline, overlay = outputs = [folder / name for name in names]
     check_outputs(outputs)

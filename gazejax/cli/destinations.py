@@ -1,64 +1,112 @@
-"""From the flags that name outputs to the files that each input gets."""
+"""From the flags that name outputs to the files that each input gets, and which are still due."""
 
 import os
 from argparse import Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from gazejax.errors import InputError
 from gazejax.files import Origin, Output
+from gazejax.files.digests import code_digest, stamp
 from gazejax.files.outputs import check_paths, refusal_of
 
 Outputs = dict[str, Output]
 """One input's files, by the flag that asked for each."""
 
 _TEXT_SUFFIXES = {".csv", ".eaf", ".txt", ".vtt"}
-_NOT_SETTINGS = {"run", "command", "force", "inputs", "recording", "recordings", "out"}
+_NOT_SETTINGS = {"run", "command", "force", "jobs", "scheduler", "inputs", "recording", "out"}
 
 
-def origin_of(flags: Namespace, inputs: Mapping[str, Sequence[Path]]) -> Origin:
-    """Describes this run of a command for the provenance record."""
-    given = {name: value for name, value in vars(flags).items() if value is not None}
-    return Origin(flags.command, inputs, {k: v for k, v in given.items() if k not in _NOT_SETTINGS})
+class Input(NamedTuple):
+    """A video or a recording, as far as its outputs depend on it."""
+
+    title: str
+    """What it is called in messages."""
+    footage: Sequence[Path]
+    """The files that make it the input that it is."""
+    beside: Sequence[Path] = ()
+    """Further files that its results depend on, or would if they were there."""
+
+    @property
+    def size_bytes(self) -> int:
+        """How much there is to read."""
+        return sum(path.stat().st_size for path in self.footage)
+
+
+def settings_of(flags: Namespace) -> dict[str, object]:
+    """Gives the flags that a command's results depend on, for the provenance record."""
+    return {k: v for k, v in vars(flags).items() if v is not None and k not in _NOT_SETTINGS}
 
 
 def plan_outputs(
     flags: Namespace,
     suffixes: Mapping[str, str],
-    inputs: Mapping[str, tuple[str, Sequence[Path]]],
+    inputs: Mapping[str, Input],
     searched: bool,
+    joint: bool = False,
 ) -> dict[str, Outputs]:
     """Gives each input's outputs, by the name that they take in a folder.
 
     Args:
         flags: the command's.
         suffixes: the flags that name outputs, each with the suffix of its files.
-        inputs: by that name, what each input is called in messages and the files that it is.
+        inputs: by that name.
         searched: whether the inputs were found in a folder, and not named.
+        joint: whether each result depends on all the inputs.
     """
     targets = {flag: getattr(flags, flag) for flag in suffixes if getattr(flags, flag)}
     is_folder = {
         flag: _is_folder(flag, target, suffixes[flag], len(inputs), searched)
         for flag, target in targets.items()
     }
+    settings = {k: v for k, v in settings_of(flags).items() if k not in suffixes}
+    named = [Path(value) for value in settings.values() if isinstance(value, str | Path)]
+    named += [path for each in inputs.values() for path in each.footage] if joint else []
+    shared = code_digest() + stamp(named)
     plans: dict[str, Outputs] = {}
-    for name, (title, files) in inputs.items():
-        origin, plans[name] = origin_of(flags, {title: files}), {}
+    for name, (title, footage, beside) in inputs.items():
+        origin = Origin(
+            flags.command, {title: footage}, settings, shared + stamp([*footage, *beside])
+        )
+        plans[name] = {}
         for flag, target in targets.items():
-            output = Output(Path(target), origin, flags.force)
+            output = Output(
+                Path(target).absolute() if flags.scheduler else Path(target), origin, flags.force
+            )
             plans[name][flag] = output / f"{name}{suffixes[flag]}" if is_folder[flag] else output
     return plans
 
 
-def without_refused(
-    plans: Mapping[str, Outputs], inputs: Iterable[Path], failures: list[str]
+def unfinished(
+    plans: Mapping[str, Outputs],
+    inputs: Mapping[str, Input],
+    failures: list[str],
+    all_or_none: bool = False,
 ) -> dict[str, Outputs]:
-    """Drops the inputs whose outputs would replace something of worth, with one line for all."""
-    check_paths([output for plan in plans.values() for output in plan.values()], inputs)
-    refused = {name for name, plan in plans.items() if refusal_of(plan.values())}
-    wanted = [output for name in plans if name in refused for output in plans[name].values()]
-    failures += filter(None, [refusal_of(wanted)])
-    return {name: plan for name, plan in plans.items() if name not in refused}
+    """Keeps the inputs that have an output missing or stale, and says how many have not.
+
+    Those whose outputs would replace something of worth are dropped, with one failure for all.
+    With `all_or_none`, no input counts as finished unless all are.
+    """
+    protected = [path for each in inputs.values() for path in (*each.footage, *each.beside)]
+    check_paths([output for plan in plans.values() for output in plan.values()], protected)
+    due = {
+        name: plan for name, plan in plans.items() if not all(map(Output.is_current, plan.values()))
+    }
+    refused = {name: plan for name, plan in due.items() if refusal_of(plan.values())}
+    failures += filter(None, [refusal_of(o for plan in refused.values() for o in plan.values())])
+    if all_or_none and len(due) > len(refused):
+        due = dict(plans)
+    if finished := len(plans) - len(due):
+        print(f"{finished} of {len(plans)} inputs are up to date; --force does them again")
+    return {name: plan for name, plan in due.items() if name not in refused}
+
+
+def marked_as_damaged(outputs: Outputs) -> Outputs:
+    """Keeps outputs from counting as finished, so that a rerun reports their damage again."""
+    return {flag: replace(o, origin=replace(o.origin, state=None)) for flag, o in outputs.items()}
 
 
 def _is_folder(flag: str, target: str, suffix: str, count: int, searched: bool) -> bool:

@@ -4,10 +4,12 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gazejax.cli.flags import (
+    add_batch_flags,
     add_force_flag,
     add_model_flags,
     add_reading_flags,
     reading_options,
+    with_absolute_paths,
 )
 from gazejax.cli.messages import report_failures
 
@@ -34,6 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--horizons", action="store_true", help="score the anticipation of --checkpoint instead")
     add("--with-training-data", action="store_true", help="also score what a model learnt from")
     add_force_flag(parser)
+    add_batch_flags(parser)
     add_reading_flags(parser)
     add_model_flags(parser)
 
@@ -42,6 +45,7 @@ def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
     from gazejax.evaluation import evaluate
 
+    flags = with_absolute_paths(flags) if flags.scheduler else flags
     scores = evaluate(
         flags.recordings,
         flags.model,
@@ -51,6 +55,8 @@ def run(flags: Namespace) -> int:
         horizons=flags.horizons,
         with_training_data=flags.with_training_data,
         seed=flags.seed,
+        jobs=flags.jobs,
+        scheduler=flags.scheduler,
         force=flags.force,
         progress=True,
         **reading_options(flags)._asdict(),

@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gazejax.models.registry import Options
 
 if TYPE_CHECKING:
+    from gazejax.batch import Workers
     from gazejax.recordings import ReadOptions
 
 
@@ -23,6 +24,34 @@ def add_force_flag(parser: ArgumentParser) -> None:
     )
 
 
+def add_batch_flags(parser: ArgumentParser) -> None:
+    """Declares the flags of every command that can work on several inputs at once."""
+    add = parser.add_argument
+    add("--jobs", type=int, metavar="N", help="local processes (default: as many as pay)")
+    add("--scheduler", metavar="ADDRESS", help="send the inputs to this Dask scheduler's workers")
+
+
+def workers_of(flags: Namespace) -> "Workers":
+    """Collects the flags of `add_batch_flags`."""
+    from gazejax.batch import Workers
+
+    return Workers(flags.jobs, flags.scheduler)
+
+
+def with_absolute_paths(flags: Namespace) -> Namespace:
+    """Gives the same flags for a cluster, whose workers have another working folder."""
+
+    def absolute(name: str, value: Any) -> Any:
+        if isinstance(value, list):
+            return [absolute(name, item) for item in value]
+        if isinstance(value, Path):
+            return value.absolute()
+        is_path = isinstance(value, str) and name == "features" and Path(value).exists()
+        return str(Path(value).absolute()) if is_path else value
+
+    return Namespace(**{name: absolute(name, value) for name, value in vars(flags).items()})
+
+
 def add_video_flags(parser: ArgumentParser) -> None:
     """Declares the flags of the commands that run on bare video."""
     add = parser.add_argument
@@ -35,6 +64,7 @@ def add_video_flags(parser: ArgumentParser) -> None:
     )
     add("--out", required=True, metavar="PATH", help="a CSV file, or a folder for several inputs")
     add_force_flag(parser)
+    add_batch_flags(parser)
     add("--start", type=seconds, metavar="TIME", help="where to begin: seconds, or h:mm:ss")
     add("--end", type=seconds, metavar="TIME", help="where to stop")
     add("--fps", type=float, help="the frame rate of a folder of pictures (default 30)")

@@ -1,10 +1,14 @@
 """Predict gaze in videos."""
 
 from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
-from gazejax.cli.destinations import Outputs
 from gazejax.cli.flags import add_model_flags, add_video_flags, model_options
 from gazejax.models import registry
+
+if TYPE_CHECKING:
+    from gazejax.cli.batch import Job
+    from gazejax.inference.track import Track
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -18,29 +22,32 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.cli.batch import run_batch
+    from gazejax.cli.batch import Steps, run_batch
+
+    return run_batch(flags, Steps({"out": ".csv", "overlay": ".mp4"}, _build, _compute, _write))
+
+
+def _build(flags: Namespace) -> object:
+    return registry.build(flags.model, model_options(flags))
+
+
+def _compute(job: "Job") -> "Track":
     from gazejax.inference.prediction import predict
     from gazejax.inference.track import HEAT_MAP_SIZE
-    from gazejax.video import Video
 
-    model = registry.build(flags.model, model_options(flags))
+    return predict(
+        job.video,
+        job.model(),
+        seed=job.flags.seed,
+        fov_deg=job.flags.fov_deg,
+        fisheye=job.flags.fisheye,
+        map_size=HEAT_MAP_SIZE if "overlay" in job.outputs else None,
+    )
 
-    def work(video: Video, outputs: Outputs) -> str | None:
-        map_size = HEAT_MAP_SIZE if flags.overlay else None
-        track = predict(
-            video,
-            model,
-            seed=flags.seed,
-            fov_deg=flags.fov_deg,
-            fisheye=flags.fisheye,
-            map_size=map_size,
-            progress=True,
-        )
-        track.to_csv(outputs["out"])
-        if flags.overlay:
-            from gazejax.viz.overlay import write_overlay
 
-            write_overlay(video, track, outputs["overlay"], progress=True)
-        return track.damage
+def _write(job: "Job", track: "Track") -> None:
+    track.to_csv(job.outputs["out"])
+    if "overlay" in job.outputs:
+        from gazejax.viz.overlay import write_overlay
 
-    return run_batch(flags, {"out": ".csv", "overlay": ".mp4"}, work)
+        write_overlay(job.video, track, job.outputs["overlay"])

@@ -2,17 +2,22 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from gazejax.cli.destinations import Outputs
 from gazejax.cli.flags import add_video_flags, model_options
 from gazejax.errors import InputError
 from gazejax.models import registry
+
+if TYPE_CHECKING:
+    from gazejax.cli.batch import Job
+    from gazejax.inference.events import Events
 
 _OUTPUTS = {
     "out": ".csv",
     "timeline": ".png",
     "chapters": ".vtt",
-    "elan": ".eaf",
+    "elan": ".txt",
+    "eaf": ".eaf",
     "gaze": ".gaze.csv",
     "overlay": ".mp4",
 }
@@ -48,46 +53,49 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.cli.batch import run_batch
-    from gazejax.inference.segmentation import segment
-    from gazejax.inference.track import HEAT_MAP_SIZE
-    from gazejax.video import Video
+    from gazejax.cli.batch import Steps, run_batch
 
-    options = model_options(flags)
-    model = registry.build(flags.model, options, "events")
     one_array = flags.features and Path(flags.features).suffix == ".npy"
     if one_array and len(flags.inputs) > 1:
         raise InputError("--features: for several inputs, give a folder of NAME.npy files")
+    named = Path(flags.elan or "").suffix.lower()
+    flags.eaf = flags.elan if named in (".eaf", "") else None  # A folder gets both forms.
+    flags.elan = None if named == ".eaf" else flags.elan
+    return run_batch(flags, Steps(_OUTPUTS, _build, _compute, _write))
 
-    def work(video: Video, outputs: Outputs) -> str | None:
-        events = segment(
-            video,
-            model,
-            groups=flags.groups,
-            gaze="surprise" if flags.gaze or flags.overlay else None,
-            map_size=HEAT_MAP_SIZE if flags.overlay else None,
-            fov_deg=flags.fov_deg,
-            fisheye=flags.fisheye,
-            progress=True,
-        )
-        for flag, write in (
-            ("out", events.to_csv),
-            ("chapters", events.to_vtt),
-            ("elan", events.to_elan),
-        ):
-            if flag in outputs:
-                write(outputs[flag])
-        if flags.timeline:
-            from gazejax.viz.timeline import write_timeline
 
-            write_timeline(video, events, outputs["timeline"], title=Path(video.name).name)
-        if events.gaze and flags.gaze:
-            events.gaze.to_csv(outputs["gaze"])
-        if events.gaze and flags.overlay:
-            from gazejax.viz.overlay import write_overlay
+def _build(flags: Namespace) -> object:
+    return registry.build(flags.model, model_options(flags), "events")
 
-            write_overlay(video, events.gaze, outputs["overlay"], events=events, progress=True)
-        return events.damage
 
-    as_text = (flags.elan or "").lower().endswith(".txt")
-    return run_batch(flags, _OUTPUTS | ({"elan": ".txt"} if as_text else {}), work)
+def _compute(job: "Job") -> "Events":
+    from gazejax.inference.segmentation import segment
+    from gazejax.inference.track import HEAT_MAP_SIZE
+
+    return segment(
+        job.video,
+        job.model(),
+        groups=job.flags.groups,
+        gaze=registry.DEFAULT_MODEL if job.outputs.keys() & {"gaze", "overlay"} else None,
+        map_size=HEAT_MAP_SIZE if "overlay" in job.outputs else None,
+        fov_deg=job.flags.fov_deg,
+        fisheye=job.flags.fisheye,
+    )
+
+
+def _write(job: "Job", events: "Events") -> None:
+    video, outputs = job.video, job.outputs
+    tables = {"out": events.to_csv, "chapters": events.to_vtt}
+    tables |= dict.fromkeys(("elan", "eaf"), events.to_elan)
+    for flag in filter(outputs.__contains__, tables):
+        tables[flag](outputs[flag])
+    if "timeline" in outputs:
+        from gazejax.viz.timeline import write_timeline
+
+        write_timeline(video, events, outputs["timeline"], title=Path(video.name).name)
+    if events.gaze and "gaze" in outputs:
+        events.gaze.to_csv(outputs["gaze"])
+    if events.gaze and "overlay" in outputs:
+        from gazejax.viz.overlay import write_overlay
+
+        write_overlay(video, events.gaze, outputs["overlay"], events=events)

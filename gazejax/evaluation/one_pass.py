@@ -1,6 +1,6 @@
 """Scoring every model on one recording, from one decoding of its video."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,6 @@ def score_recording(
     other_cut: Cut | None,
     seed: int,
     thumbnails: bool,
-    advance: Callable[[int], object],
 ) -> tuple[Segmented | None, str | None]:
     """Fills the tally with every gaze model's scores, and those of another tool's points.
 
@@ -55,7 +54,6 @@ def score_recording(
                 name: (model, outputs[f"gaze {name}"]) for name, model in gaze_models.items()
             }
             tally.add(rows, points, outputs.get("pictures"))
-            advance(len(rows))
             yield seen._replace(outputs={name: outputs[f"events {name}"] for name in segmenters})
 
     (_, times_s, outputs), damage = gather(scored())

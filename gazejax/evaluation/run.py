@@ -1,21 +1,20 @@
 """One evaluation from start to end, with each video decoded once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gazejax.errors import InputError, describe, is_expected
-from gazejax.evaluation import controls, external, selection, summary
-from gazejax.evaluation.event_tables import Segmented, event_tables
+from gazejax.batch import PerProcess, Workers
+from gazejax.errors import InputError
+from gazejax.evaluation import external, selection
+from gazejax.evaluation.frames import Scoring
 from gazejax.evaluation.horizons import score_horizons
-from gazejax.evaluation.lineup import Lineup, Models, line_up
-from gazejax.evaluation.one_pass import score_recording
+from gazejax.evaluation.lineup import Models, line_up
 from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.recognition import confusion
 from gazejax.evaluation.scores import Scores, output_files
-from gazejax.evaluation.tally import Moment, Tally, worst_apart
 from gazejax.files import PathLike, check_outputs
-from gazejax.files.progress import progress_bar
 from gazejax.inference.anticipation import future_model_in
 from gazejax.models import registry
 from gazejax.recordings import Collection, ReadOptions, Recording, open_recordings
@@ -42,6 +41,12 @@ def evaluate(
     seed: int = 0,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
+<<<<<<< HEAD
+=======
+    features: str | None = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+>>>>>>> 4b5fea4 (Share a batch among processes, and redo only what is stale)
     force: bool = False,
     progress: bool = False,
 ) -> Scores:
@@ -62,6 +67,8 @@ def evaluate(
         fisheye: whether those recordings were made through a fisheye lens.
         offset_s: added to the time of every recorded gaze sample.
         fps: for plain recordings whose video is a folder of pictures.
+        jobs: how many local processes to use. None means as many as pay.
+        scheduler: the address of a Dask scheduler, whose workers see the files at the same paths.
         force: replaces files in `out` even if they were edited, or are of other recordings.
         seed, checkpoint, params, progress: as for `predict`.
 
@@ -73,12 +80,14 @@ def evaluate(
     """
     rules, options = protocol_named(protocol), registry.Options(checkpoint, params)
     reading = ReadOptions(fov_deg, offset_s, split, fps, fisheye, with_marker)
+    workers = Workers(jobs, scheduler)
     if horizons and predictions:
         raise InputError("--predictions does not apply to --horizons")
     found = open_recordings(recordings, reading, progress)
     if models is None:
         models = [future_model_in(checkpoint)] if horizons else _by_default(found, predictions)
-    lineup = line_up(models, options, _tasks(found.recordings, rules, horizons))
+    built = PerProcess(partial(line_up, models, options, _tasks(found.recordings, rules, horizons)))
+    lineup = built()
     usable = selection.select(found, lineup, rules, with_training_data)
     if not usable:
         raise InputError(_nothing_scored(found))
@@ -97,7 +106,10 @@ def evaluate(
     for model in lineup["actions"].values():
         results["confusion"] = confusion(labelled, model)
     if lineup["gaze"] or lineup["events"] or not results:
-        results |= _score_frames(usable, lineup, others, rules, found, seed, bool(out), progress)
+        scoring = Scoring(built, rules, seed, thumbnails=bool(out))
+        results |= scoring.tables(usable, others, found, workers, progress)
+    if not results:
+        raise InputError(_nothing_scored(found))
     scores = Scores(
         rules,
         notes=found.notes,
@@ -129,50 +141,6 @@ def _tasks(recordings: Sequence[Recording], rules: Protocol, horizons: bool) -> 
     if horizons and recordings and not tasks:
         raise InputError("anticipation cannot be scored, because no recording has gaze")
     return tasks
-
-
-def _score_frames(
-    recordings: Sequence[Recording],
-    lineup: Lineup,
-    others: Mapping[Recording, external.Tables],
-    rules: Protocol,
-    found: Collection,
-    seed: int,
-    thumbnails: bool,
-    progress: bool,
-) -> dict[str, Any]:
-    """The fields of `Scores` for present gaze and for events. A recording that fails is named."""
-    with_gaze = [each for each in recordings if selection.has_gaze(each, rules)]
-    beside = controls.for_each(with_gaze)
-    if len({each.session_name for each in with_gaze or recordings}) == 1:
-        found.notes.append("fixed-point and the intervals need more than one recording")
-    tallies: list[Tally] = []
-    moments: list[Moment] = []
-    segmented: list[Segmented] = []
-    with progress_bar("scoring", sum(map(len, recordings)), " frames", progress) as advance:
-        for recording in recordings:
-            tally, files = Tally(recording, rules), others.get(recording, external.Tables())
-            gaze_models = {**lineup["gaze"], **beside[recording]} if recording in beside else {}
-            try:
-                xy = external.read_gaze(files.gaze, recording, found.notes) if files.gaze else None
-                cut = external.read_events(files.events, recording) if files.events else None
-                events, damage = score_recording(
-                    tally, gaze_models, lineup["events"], xy, cut, seed, thumbnails, advance
-                )
-            except Exception as error:
-                if not is_expected(error):
-                    raise
-                found.failures.append(describe(error))
-                continue
-            found.failures.extend([damage] if damage and not recording.damage else [])
-            segmented += [events] if events else []
-            tallies += [tally] if tally.frames else []
-            moments, tally.worst = worst_apart(moments + tally.worst), []
-    if not (tallies or segmented):
-        raise InputError(_nothing_scored(found))
-    tables = (*summary.gaze_tables(tallies, rules.name), *event_tables(segmented))
-    names = ("gaze", "gaze_by_recording", "events", "events_by_recording")
-    return {**dict(zip(names, tables, strict=True)), "tallies": tallies, "moments": moments}
 
 
 def _nothing_scored(found: Collection) -> str:

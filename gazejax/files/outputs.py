@@ -61,6 +61,12 @@ class Output:
             return f"holds the result for another input, which was named {listed(others)}"
         return None
 
+    def is_current(self) -> bool:
+        """Whether the file that is there is unchanged, and is what would be written again."""
+        target = self.path.resolve()
+        entry = target.is_file() and not self.force and provenance.entry_if_unchanged(target)
+        return bool(entry and provenance.is_same_origin(entry, self.origin))
+
     def remove(self) -> None:
         """Removes an earlier result that no longer applies, if nothing is lost with it."""
         if not replace(self, force=False).objection():

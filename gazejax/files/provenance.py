@@ -31,6 +31,9 @@ class Origin:
     inputs: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     """The files of each video or recording, by its name."""
     settings: Mapping[str, object] = field(default_factory=dict)
+    state: str | None = None
+    """A digest of all else that the output depends on, such as the code. While that and the rest
+    stay the same it need not be made again. With None it always must."""
 
     @functools.cached_property
     def fingerprints(self) -> dict[str, str]:
@@ -56,6 +59,16 @@ def entry_if_unchanged(path: Path) -> Entry | None:
     return next((entry for entry in reversed(entries) if entry["sha256"] == digest), None)
 
 
+def is_same_origin(entry: Entry, origin: Origin) -> bool:
+    """Whether an entry's file was made just as this origin would make it."""
+    return (
+        origin.state is not None
+        and (entry.get("state"), entry["command"]) == (origin.state, origin.command)
+        and entry["settings"] == json.loads(json.dumps(origin.settings, default=str))
+        and set(entry["inputs"].values()) == set(origin.fingerprints.values())
+    )
+
+
 def record(path: Path, content: Path, origin: Origin, prediction: object = None) -> None:
     """Notes that `path` is about to have the bytes of `content`.
 
@@ -69,6 +82,7 @@ def record(path: Path, content: Path, origin: Origin, prediction: object = None)
         "command": origin.command,
         "inputs": origin.fingerprints,
         "settings": origin.settings,
+        "state": origin.state,
         "gazejax": __version__,
         **({"prediction": prediction} if prediction else {}),
     }

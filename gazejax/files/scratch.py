@@ -4,6 +4,7 @@ Each lies beside a lock that its process holds. The system frees a lock however 
 a free lock marks scratch that was left behind, and the next run in that folder removes it.
 """
 
+import filecmp
 import functools
 import secrets
 import shutil
@@ -39,13 +40,16 @@ def scratch_in(folder: Path, suffix: str = "") -> Iterator[Path]:
 def atomic(path: PathLike) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` if the block completes.
 
+    A file that already has the new bytes is left untouched, so its date tells when it last changed.
+
     This is for gazejax's own caches and state. Anything that a person might edit is written with
     `writing`, which also spares what is already there.
     """
     target = Path(path).resolve()
     with scratch_in(target.parent, target.suffix) as scratch:
         yield scratch
-        scratch.replace(target)
+        if not (target.is_file() and filecmp.cmp(scratch, target, shallow=False)):
+            scratch.replace(target)
 
 
 @contextmanager

@@ -118,31 +118,54 @@ def open_recordings(
         ['nowhere: no such file or folder']
     """
     given = [paths] if isinstance(paths, str | os.PathLike | Recording) else list(paths)
-    collection = Collection([item for item in given if isinstance(item, Recording)], [], [])
+    read = [item for item in given if isinstance(item, Recording)]
+    places = [Path(item) for item in given if not isinstance(item, Recording)]
+    entries, failures, notes = find_recordings(places, options, unlabelled)
+    with progress_bar("reading", len(entries), " recordings", progress) as advance:
+        for name, entry in entries.items():
+            try:
+                read.append(recording := load_recording(name, entry, options))
+                failures += filter(None, [damage_of(recording)])
+            except InputError as error:
+                failures.append(str(error))
+            advance(1)
+    return Collection(
+        list(map(_despite_marker, read)) if options.with_marker else read, failures, notes
+    )
+
+
+def find_recordings(
+    paths: Iterable[Path], options: ReadOptions, unlabelled: bool = False
+) -> tuple[dict[str, Entry], list[str], list[str]]:
+    """Finds recordings without reading them. Gives them by name, then failures, then notes."""
     entries: dict[tuple, Entry] = {}
+    failures: list[str] = []
+    notes: list[str] = []
     # Files that are named one by one share a survey of their folder.
     survey = functools.cache(functools.partial(_survey, options.split, unlabelled))
-    for path in (Path(item) for item in given if not isinstance(item, Recording)):
+    for path in paths:
         try:
-            found = _in_split(_find(path, survey, collection.notes), options.split, path)
+            found = _in_split(_find(path, survey, notes), options.split, path)
             entries |= {(entry.place, next(filter(None, entry.files))): entry for entry in found}
         except (OSError, *_MALFORMED) as error:
-            collection.failures.append(_explain(path, error))
-    collection.notes[:] = dict.fromkeys(collection.notes)
-    with progress_bar("reading", len(entries), " recordings", progress) as advance:
-        for name, entry in zip(_names(list(entries.values())), entries.values(), strict=True):
-            try:
-                collection.recordings.append(recording := _load(name, entry, options))
-                if recording.damage:
-                    collection.failures.append(
-                        f"{recording.damage}; {len(recording)} frames are left"
-                    )
-            except (OSError, *_MALFORMED) as error:
-                collection.failures.append(_explain(entry.place, error))
-            advance(1)
-    if options.with_marker:
-        collection.recordings[:] = map(_despite_marker, collection.recordings)
-    return collection
+            failures.append(_explain(path, error))
+    named = dict(zip(_names(list(entries.values())), entries.values(), strict=True))
+    return named, failures, list(dict.fromkeys(notes))
+
+
+def load_recording(name: str, entry: Entry, options: ReadOptions) -> Recording:
+    """Reads a recording that has been found, or raises an `InputError` that names it."""
+    try:
+        recording = entry.load(options)
+    except (OSError, *_MALFORMED) as error:
+        raise InputError(_explain(entry.place, error)) from error
+    files = (*filter(None, entry.files), *(recording.video.files if recording.video else ()))
+    return dataclasses.replace(recording, name=name, session=recording.session or name, files=files)
+
+
+def damage_of(recording: Recording) -> str | None:
+    """Gives a line about a recording that could be read only in part, if it is one."""
+    return recording.damage and f"{recording.damage}; {len(recording)} frames are left"
 
 
 def open_recording(path: PathLike, options: ReadOptions = ReadOptions()) -> Recording:
@@ -161,7 +184,7 @@ def open_recording(path: PathLike, options: ReadOptions = ReadOptions()) -> Reco
 class _Survey(NamedTuple):
     """The recordings under a folder, and which of them each file belongs to."""
 
-    listed: Index
+    files: Index
     entries: list[Entry]
     by_file: dict[Path, list[Entry]]
     predictions_by_name: dict[tuple[Path, str], list[Path]]
@@ -215,9 +238,8 @@ def _find(path: Path, survey: Callable[[Path, bool], _Survey], notes: list[str])
     )
 
 
-def _some_names(paths: list[Path], most: int = 5) -> str:
-    more = f" and {len(paths) - most} more" if len(paths) > most else ""
-    return ", ".join(path.name for path in paths[:most]) + more
+def _some_names(paths: list[Path]) -> str:
+    return listed([path.name for path in paths])
 
 
 def _in_split(entries: list[Entry], split: str | None, path: Path) -> list[Entry]:
@@ -241,12 +263,6 @@ def _names(entries: list[Entry]) -> list[str]:
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return names
-
-
-def _load(name: str, entry: Entry, options: ReadOptions) -> Recording:
-    recording = entry.load(options)
-    files = (*filter(None, entry.files), *(recording.video.files if recording.video else ()))
-    return dataclasses.replace(recording, name=name, session=recording.session or name, files=files)
 
 
 def _despite_marker(recording: Recording) -> Recording:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gazejax.camera import Camera
 from gazejax.files import Origin, PathLike
-from gazejax.files.digests import file_digest, quick_fingerprint
+from gazejax.files.digests import code_digest, file_digest, quick_fingerprint
 from gazejax.recordings.base import Recording
 from gazejax.video import Video
 from gazejax.video.sources import hand_masks
@@ -20,6 +20,11 @@ from gazejax.video.sources import hand_masks
 def footage_files(recording: Recording) -> tuple[Path, ...]:
     """Gives the files that make a recording the one it is: its video's, if it has one."""
     return recording.video.files if recording.video else recording.files
+
+
+def size_bytes(recording: Recording) -> int:
+    """Gives the size of a recording's footage, by which the work on it is estimated."""
+    return sum(path.stat().st_size for path in footage_files(recording))
 
 
 def footage_id(recording: Recording) -> str:
@@ -81,16 +86,6 @@ def software() -> dict[str, object]:
         "code": code_digest(),
         "versions": {"python": platform.python_version(), **versions},
     }
-
-
-@functools.cache
-def code_digest(*folders: Path) -> str:
-    """Digests gazejax's own source, and the Python files in any further folders."""
-    digest = hashlib.sha256()
-    for folder in (Path(__file__).parents[1], *folders):
-        for path in sorted(folder.rglob("*.py")):
-            digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
 
 
 def _camera_text(camera: Camera) -> str:

@@ -2,14 +2,14 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
+from gazejax.batch import Task, Workers, run_tasks
 from gazejax.errors import InputError
 from gazejax.evaluation.sweeps import kernel
 from gazejax.evaluation.sweeps.grid import Grid, Variant, variants
@@ -23,16 +23,16 @@ from gazejax.files import (
     read_versioned,
     write_text,
 )
-from gazejax.files.progress import progress_bar
+from gazejax.files.digests import code_digest
 from gazejax.files.tables import write_csv
 from gazejax.models import registry
-from gazejax.recordings import ReadOptions, Recording, open_recordings
+from gazejax.recordings import ReadOptions, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import (
-    code_digest,
     fingerprint,
     origin_in,
     side_digest,
+    size_bytes,
     software,
 )
 
@@ -48,6 +48,7 @@ def sweep(
     *,
     seeds: int = 1,
     grid: Grid | None = None,
+    jobs: int | None = 1,
     scheduler: str | None = None,
     checkpoint: PathLike | None = None,
     reading: ReadOptions = ReadOptions(),
@@ -62,6 +63,7 @@ def sweep(
         out: a folder. A rerun there computes only what is missing.
         seeds: how many, from 0. Each gives what `evaluate` gives with that seed.
         grid: values for the surprise models' own constants, such as {"lead_s": [0.3, 0.6]}.
+        jobs: how many local processes to use. None means as many as pay.
         scheduler: a Dask scheduler's address. Its workers must see the videos at the same paths.
         checkpoint: for a trained model.
         reading: the split, and other options of the readers.
@@ -98,16 +100,23 @@ def sweep(
         name: _Store(out / "store" / f"{_digest([data, *identity])}.json")
         for name, data in prints.items()
     }
+    missing = {
+        each: some for each in recordings if (some := stores[each.name].missing(wanted, seeds))
+    }
     tasks = [
-        (each, missing)
-        for each in recordings
-        if (missing := stores[each.name].missing(wanted, seeds))
+        Task(each.name, partial(kernel.score, each, some, options), size_bytes(each))
+        for each, some in missing.items()
     ]
-    with progress_bar("sweep", len(tasks), " recordings", progress) as advance:
-        for index, scores in _results(tasks, options, scheduler):
-            recording, missing = tasks[index]
-            stores[recording.name].add(missing, scores)
-            advance(1)
+    failures = []
+    for each, outcome in zip(
+        missing, run_tasks(tasks, Workers(jobs, scheduler), progress), strict=True
+    ):
+        if outcome.failure:
+            failures.append(outcome.failure)
+        else:
+            stores[each.name].add(missing[each], outcome.result)
+    if failures:  # A table without them would pass for the whole. The rest is stored for a rerun.
+        raise InputError("; ".join(failures))
 
     rows = [
         (variant.model, variant.label, name, seed, *stores[name].get(variant, seed))
@@ -168,33 +177,6 @@ class _Store:
 
     def _of(self, variant: Variant) -> dict[str, list]:
         return self._results.setdefault(f"{variant.model} {variant.label}", {})
-
-
-def _results(
-    tasks: list[tuple[Recording, Missing]], options: registry.Options, scheduler: str | None
-) -> Iterator[tuple[int, list[kernel.Scored]]]:
-    """Each task's number and result, as it finishes."""
-    jobs = [partial(kernel.score, recording, missing, options) for recording, missing in tasks]
-    if not (scheduler and jobs):
-        yield from enumerate(job() for job in jobs)
-        return
-    try:
-        from distributed import Client, as_completed
-    except ImportError as error:
-        raise InputError("a scheduler needs Dask: install gazejax[cluster]") from error
-    with Client(scheduler, set_as_default=False) as client:
-        futures = {
-            client.submit(_on_worker, job, code_digest(), pure=False): index
-            for index, job in enumerate(jobs)
-        }
-        for future in as_completed(futures, loop=client.loop):
-            yield futures[future], future.result()
-
-
-def _on_worker(job: Any, code: str) -> Any:
-    if code_digest() != code:
-        raise InputError("a worker runs other gazejax code than this sweep; install the same")
-    return job()
 
 
 def _digest(parts: list) -> str:
