@@ -41,12 +41,8 @@ def evaluate(
     seed: int = 0,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
-<<<<<<< HEAD
-=======
-    features: str | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
->>>>>>> 4b5fea4 (Share a batch among processes, and redo only what is stale)
     force: bool = False,
     progress: bool = False,
 ) -> Scores:
