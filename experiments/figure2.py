@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 from absl import flags
 from matplotlib.figure import Figure
-from PIL import Image
 
 import gazejax
 from experiments.common import SEED, Experiment, run
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.video import open_video
-from gazejax.viz.overlay import draw_cross, draw_gaze
+from gazejax.viz.canvas import Canvas
+from gazejax.viz.marks import draw_cross, draw_gaze
 
 MODEL = flags.DEFINE_string("model", "surprise-paper", "A training-free gaze model.")
 _ROWS, _COLUMNS, _SPAN_S = 3, 6, 10.0
@@ -44,10 +44,10 @@ def main(experiment: Experiment) -> None:
         for number, time_s, frame in (
             picture for picture in video.pictures(for_display=True) if picture.number in shown
         ):
-            picture = Image.fromarray(video.reducer()(frame))
-            draw_gaze(picture, track, number)
-            draw_cross(picture, recording.gaze_px[number])
-            shown[number].imshow(picture)
+            canvas = Canvas.of(video.reducer()(frame))
+            draw_gaze(canvas, track, number)
+            draw_cross(canvas, recording.gaze_px[number])
+            shown[number].imshow(canvas.picture())
             shown[number].set_title(f"{time_s:.1f} s", fontsize=9)
             errors[recording.name, time_s] = float(
                 angular_error_deg(

@@ -77,6 +77,13 @@ def add_video_flags(parser: ArgumentParser) -> None:
     add("--fisheye", action="store_true", help="the lens is a fisheye, as in action cameras")
 
 
+def add_overlay_height_flag(parser: ArgumentParser) -> None:
+    """Declares the flag of every command that can write an overlay."""
+    parser.add_argument(
+        "--overlay-height", type=int, metavar="PX", help="a smaller overlay, such as 720"
+    )
+
+
 def add_model_flags(parser: ArgumentParser) -> None:
     """Declares what can be handed to a gaze model."""
     add = parser.add_argument

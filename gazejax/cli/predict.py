@@ -3,7 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from gazejax.cli.flags import add_model_flags, add_video_flags, model_options
+from gazejax.cli.flags import (
+    add_model_flags,
+    add_overlay_height_flag,
+    add_video_flags,
+    model_options,
+)
 from gazejax.models import registry
 
 if TYPE_CHECKING:
@@ -17,6 +22,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--model", default=registry.DEFAULT_MODEL, metavar="NAME", help="see `gazejax models`")
     add("--overlay", metavar="FILE.mp4", help="also draw gaze on the video (a folder for several)")
+    add_overlay_height_flag(parser)
     add_model_flags(parser)
 
 
@@ -50,4 +56,4 @@ def _write(job: "Job", track: "Track") -> None:
     if "overlay" in job.outputs:
         from gazejax.viz.overlay import write_overlay
 
-        write_overlay(job.video, track, job.outputs["overlay"])
+        write_overlay(job.video, track, job.outputs["overlay"], height_px=job.flags.overlay_height)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazejax.cli.flags import add_video_flags, model_options
+from gazejax.cli.flags import add_overlay_height_flag, add_video_flags, model_options
 from gazejax.errors import InputError
 from gazejax.models import registry
 
@@ -49,6 +49,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--elan", metavar="FILE.eaf", help="an ELAN document, or with FILE.txt text to import")
     add("--gaze", metavar="FILE.csv", help="predicted gaze, from the same decoding pass")
     add("--overlay", metavar="FILE.mp4", help="events and gaze drawn on the video")
+    add_overlay_height_flag(parser)
 
 
 def run(flags: Namespace) -> int:
@@ -98,4 +99,10 @@ def _write(job: "Job", events: "Events") -> None:
     if events.gaze and "overlay" in outputs:
         from gazejax.viz.overlay import write_overlay
 
-        write_overlay(video, events.gaze, outputs["overlay"], events=events)
+        write_overlay(
+            video,
+            events.gaze,
+            outputs["overlay"],
+            events=events,
+            height_px=job.flags.overlay_height,
+        )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from gazejax.viz.overlay import PREDICTED
+from gazejax.viz.marks import PREDICTED
 
 
 def energies_figure(

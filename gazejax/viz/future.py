@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from gazejax.metrics.maps import peak_xy
-from gazejax.viz.overlay import PREDICTED, RECORDED
+from gazejax.viz.marks import PREDICTED, RECORDED
 
 _HORIZONS_SHOWN = (0, 4, 8, 12, 16, 20, 26, 31)
 _RING: dict[str, Any] = {"color": PREDICTED, "mfc": "none", "ms": 9, "mew": 1.5}

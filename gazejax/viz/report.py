@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL import Image
+from PIL import Image, ImageOps
 
 from gazejax.version import __version__
-from gazejax.viz.overlay import draw_cross, draw_ring
+from gazejax.viz.canvas import Canvas
+from gazejax.viz.marks import draw_cross, draw_ring
 
 _MAX_PLOTS = 12
 _MAX_ROWS = 2000
@@ -101,10 +102,10 @@ def _plot(recording: str, errors_deg: pd.DataFrame) -> str:
 
 
 def _still(still: Still) -> str:
-    picture = Image.fromarray(still.picture)
-    picture = picture.resize((2 * picture.width, 2 * picture.height), Image.Resampling.BICUBIC)
-    draw_ring(picture, still.xy * picture.size)
-    draw_cross(picture, still.true_xy * picture.size)
+    canvas = Canvas.of(np.asarray(ImageOps.scale(Image.fromarray(still.picture), 2)))
+    draw_ring(canvas, still.xy * canvas.size_px)
+    draw_cross(canvas, still.true_xy * canvas.size_px)
+    picture = Image.fromarray(canvas.picture())
     jpeg = io.BytesIO()
     picture.save(jpeg, "jpeg", quality=85)
     return _figure(jpeg, "jpeg", still.caption)

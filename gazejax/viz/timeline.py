@@ -11,7 +11,7 @@ from gazejax.errors import DamagedVideo
 from gazejax.files import Output, PathLike, check_outputs, printable, writing
 from gazejax.inference.events import Events
 from gazejax.video import Reduction, Source, Video, open_video
-from gazejax.viz.overlay import event_colour
+from gazejax.viz.marks import event_colour
 
 _PER_ROW, _MAX_ROWS = 12, 24
 _WIDTH_IN, _CURVE_IN, _DPI = 13.0, 1.25, 120
