@@ -167,6 +167,7 @@ def _trained(summary: str, task: Task, design: Callable[[str], "Design"]) -> Mod
 
 MODELS = {
     "surprise": Model("the default: expected gaze, and lasting change", _chain, _peaks),
+    "surprise-deep": Model("the default, with what DINOv2 sees; downloads 88 MB", _chain),
     "surprise-sampled": Model("one scanpath drawn from the default, by seed", _chain),
     "surprise-paper": Model(
         "Algorithm 1 and the error gate of Aakur and Bagavathi", _algorithm1, _gate

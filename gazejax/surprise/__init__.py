@@ -1,10 +1,11 @@
 """Gaze from energy-based surprise, as pure functions.
 
 The model is that of Aakur and Bagavathi (https://arxiv.org/abs/2001.11580). A step has two halves.
-`perception` measures how surprising each cell of a lattice is. One of three kernels then turns
+`perception` measures how surprising each cell of a lattice is. One of four kernels then turns
 those energies into gaze, and the type of the constants says which:
 
     belief       the default: a Markov chain's whole distribution (`Params`)
+    deep         that chain, with an encoder's cues as well (`deep.Params`)
     sampled      one scanpath drawn from that chain (`sampled.Params`)
     algorithm1   the paper's own acceptors (`algorithm1.Params`)
 

@@ -21,7 +21,7 @@ from jaxtyping import Float, Key
 
 from gazejax.surprise.directions import Directions, turn_deg
 from gazejax.surprise.kernel import Constants, Info, Kernel, centre_bias
-from gazejax.surprise.lattice import Lattice
+from gazejax.surprise.lattice import CUE_FLOOR, Lattice
 from gazejax.surprise.params import Config, Scalar
 from gazejax.surprise.perception import Percept
 from gazejax.vision import filters
@@ -31,8 +31,6 @@ CONFIDENCE_DEG = 5.0
 
 _POOLING = 1 / 40
 """The blur of each energy, as a share of the frame. Raising it favours large things."""
-_FLOOR = 0.3
-"""What a cell without energy still gets, as a share of the mean. Raising it weakens every cue."""
 _GREY_LEVEL = 1 / 255
 _MEDIAN_ROUNDS = 3
 
@@ -117,7 +115,7 @@ def salience(energy: Lattice) -> Lattice:
     noise, and give a flat result.
     """
     amplitude = filters.blur(jnp.sqrt(energy + (_GREY_LEVEL / 8) ** 2), _POOLING * len(energy))
-    return amplitude / amplitude.mean() + _FLOOR
+    return amplitude / amplitude.mean() + CUE_FLOOR
 
 
 def propose(log_odds: Lattice, bias: Lattice, params: Params) -> Lattice:

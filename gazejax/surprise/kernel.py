@@ -1,4 +1,4 @@
-"""What the three ways of turning energies into gaze have in common."""
+"""What the ways of turning energies into gaze have in common."""
 
 import dataclasses
 from abc import ABC, abstractmethod

@@ -14,6 +14,9 @@ from jaxtyping import Float
 Lattice = Float[Array, "cells cells"]
 """One number for each cell, by row and then by column."""
 
+CUE_FLOOR = 0.3
+"""What a cell without energy still gets, as a share of the mean. Raising it weakens every cue."""
+
 
 class Generators(NamedTuple):
     """A feature vector per cell, with the two moments that every bond to it needs."""

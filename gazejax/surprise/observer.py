@@ -18,7 +18,7 @@ class State(NamedTuple):
     memory: Memory
     """The past frames with which the next is compared."""
     attention: Any
-    """The kernel's own state: a `belief.State` or an `algorithm1.State`."""
+    """The kernel's own state: a `belief.State`, a `deep.State` or an `algorithm1.State`."""
     directions: Directions
     """The camera, which never changes."""
 

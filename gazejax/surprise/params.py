@@ -1,6 +1,7 @@
 """The structure and the constants of the first half of a step, which every kernel shares."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
 import jax
@@ -36,6 +37,8 @@ class Config:
     """How far back each cell is compared with its past. The previous frame always counts."""
     stabilise: bool = True
     """Whether head motion is taken out before frames are compared."""
+    glances: bool = False
+    """Whether some frames come with an encoder's `Glance`, whose cues are then carried along."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,6 +61,10 @@ class BondConstants:
     def for_bonds(self: _Own) -> _Own:
         """A copy that is equal for all settings of a model that give the same energies."""
         return type(self)(self.config, self.bond_scale, self.bond_cap)
+
+    def calibrated(self: _Own, constants: Mapping[str, float]) -> _Own:
+        """A copy that uses the constants of a file from `gazejax calibrate`."""
+        return self._replace(**constants)
 
     @property
     def names(self) -> tuple[str, ...]:

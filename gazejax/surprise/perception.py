@@ -9,7 +9,8 @@ from jax import Array
 from jax.typing import ArrayLike
 from jaxtyping import Float, Int
 
-from gazejax.surprise import bonds, lattice
+from gazejax.surprise import bonds, glance, lattice
+from gazejax.surprise.glance import Glance
 from gazejax.surprise.lattice import Generators, Lattice
 from gazejax.surprise.params import REDUCTION, BondConstants, Config
 from gazejax.vision import colour, filters, motion
@@ -30,6 +31,8 @@ class Frame(NamedTuple):
     """uint8 (3, 64, 64), in the form `REDUCTION`."""
     interval_s: ArrayLike
     """The time since the previous frame."""
+    glance: Glance | None = None
+    """For `surprise-deep`: what the encoder saw, in the few frames a second that it looks at."""
 
 
 class Memory(NamedTuple):
@@ -38,6 +41,7 @@ class Memory(NamedTuple):
     frame_index: Int[Array, ""]
     luma: Float[Array, "size size"]
     history: Generators
+    glances: glance.Memory | None = None
 
 
 class Percept(NamedTuple):
@@ -51,6 +55,8 @@ class Percept(NamedTuple):
     """How much each cell differs from its past: the energy of its temporal bonds."""
     contrast: Lattice
     """How much each cell differs from its neighbours: the energy of its spatial bonds."""
+    glanced: Float[Array, "2 cells cells"] | None = None
+    """Each cell's rarity and the encoder's attention to it, if the model takes glances."""
 
 
 def history_length(config: Config, fps: float) -> int:
@@ -64,12 +70,16 @@ def blank(config: Config, fps: float) -> Memory:
     length = _PLANES[config.features] * (_SIZE // cells) ** 2
     features = np.zeros((lags, length, cells, cells), np.float32)
     history = Generators(features, features[:, 0], features[:, 0])  # type: ignore[arg-type]
-    return jax.device_put(Memory(np.int32(0), np.zeros((_SIZE, _SIZE), np.float32), history))  # type: ignore[arg-type]
+    luma, glances = (
+        np.zeros((_SIZE, _SIZE), np.float32),
+        glance.blank(cells) if config.glances else None,
+    )
+    return jax.device_put(Memory(np.int32(0), luma, history, glances))  # type: ignore[arg-type]
 
 
 def perceive(memory: Memory, frame: Frame, params: BondConstants) -> tuple[Memory, Percept]:
     """Measures a frame's energies, and remembers it for the next (lines 2, 3 of Algorithm 1)."""
-    config, (index, _, history) = params.config, memory
+    config, (index, _, history, glances) = params.config, memory
     luma = colour.luma(jnp.asarray(frame.pixels))
     previous = jnp.where(index > 0, memory.luma, luma)
     current = lattice.generators(_planes(frame, previous, luma, config), config.cells)
@@ -83,8 +93,11 @@ def perceive(memory: Memory, frame: Frame, params: BondConstants) -> tuple[Memor
     change *= motion.seen_before(shift_xy, config.cells, config.cells)
     interval_s = jnp.maximum(frame.interval_s, 1e-3)
     percept = Percept(index, interval_s, shift_xy, change, bonds.spatial(current, params))
+    if glances is not None:
+        glances, cues = glance.carry(glances, frame.glance, shift_xy, interval_s)
+        percept = percept._replace(glanced=cues)
 
-    return Memory(index + 1, luma, lattice.remember(history, current, index)), percept
+    return Memory(index + 1, luma, lattice.remember(history, current, index), glances), percept
 
 
 def _planes(frame: Frame, previous: Array, luma: Array, config: Config) -> Array:

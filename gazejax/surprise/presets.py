@@ -2,13 +2,14 @@
 
 import dataclasses
 
-from gazejax.surprise import algorithm1, belief, sampled
+from gazejax.surprise import algorithm1, belief, deep, sampled
 from gazejax.surprise.kernel import Constants
 
 _PAPER = algorithm1.Params()
 
 PRESETS: dict[str, Constants] = {
     "surprise": belief.Params(),
+    "surprise-deep": deep.Params(),
     "surprise-sampled": sampled.Params(),
     "surprise-paper": _PAPER,
     "surprise-flow": _PAPER._replace(

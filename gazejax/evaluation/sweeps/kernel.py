@@ -87,6 +87,7 @@ class _Scanpaths:
             lanes = _LANES if draws(variant) else 1
             blocks = np.resize(np.array(wanted, np.uint32), (-(-len(wanted) // lanes), lanes))
             self._runs.append((Energies(variant.params.for_bonds()), variant.params, blocks))
+        self.glancing = next(filter(None, (run[0].glancing for run in self._runs)), None)
 
     def init(self, context: VideoContext) -> Any:
         """Makes a memory for each set of energies, and a kernel's state for each seed."""

@@ -11,7 +11,8 @@ from gazejax import surprise
 from gazejax.camera import Camera
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Gaze, VideoContext
-from gazejax.models.gaze import constants_file
+from gazejax.models.gaze import constants_file, deep
+from gazejax.models.glances import Glancing
 from gazejax.surprise.directions import directions_of
 from gazejax.surprise.perception import Memory, Percept, blank, perceive
 from gazejax.video import Reduction
@@ -24,7 +25,7 @@ def load(name: str, constants: PathLike | None = None) -> "Surprise":
     if constants is None:
         return Surprise(surprise.PRESETS[name])
     stored = constants_file.read(Path(constants))
-    return Surprise(surprise.PRESETS[name]._replace(**stored.constants), stored.learnt_from)
+    return Surprise(surprise.PRESETS[name].calibrated(stored.constants), stored.learnt_from)
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,15 @@ class _Perceiving:
         """The form in which frames are wanted."""
         return surprise.REDUCTION
 
+    @property
+    def glancing(self) -> Glancing | None:
+        """What it asks of the encoder. Only `surprise-deep` asks anything."""
+        return Glancing() if self.params.config.glances else None
+
     def inputs(self, frames: Frames) -> surprise.Frame:
         """Turns a chunk into what `surprise.run` takes."""
-        return surprise.Frame(frames.pixels, frames.interval_s)
+        glance = self.glancing and deep.on_lattice(frames, self.params.config.cells)
+        return surprise.Frame(frames.pixels, frames.interval_s, glance)
 
 
 @dataclass(frozen=True)
