@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from gazejax.camera import Camera
     from gazejax.evaluation import Scores, evaluate
     from gazejax.evaluation.sweeps import sweep
-    from gazejax.inference.anticipation import Anticipation
+    from gazejax.inference.anticipation import Anticipation, AnticipationStream
     from gazejax.inference.event_stream import EventStream
     from gazejax.inference.events import Events
     from gazejax.inference.prediction import Stream, predict
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Anticipation",
+    "AnticipationStream",
     "Camera",
     "EventStream",
     "Events",
@@ -50,6 +51,7 @@ __all__ = [
 # Loaded on first use, so that no command waits for the libraries of another.
 _HOMES = {
     "Anticipation": "inference.anticipation",
+    "AnticipationStream": "inference.anticipation",
     "Camera": "camera",
     "EventStream": "inference.event_stream",
     "Events": "inference.events",

@@ -1,10 +1,11 @@
 """`anticipate`, which joins inference to drawing because it can also write a picture."""
 
+from typing import Any
+
 from gazejax.errors import InputError
 from gazejax.files import PathLike, check_outputs, writing
-from gazejax.inference.anticipation import Anticipation, anticipation_of, future_model_in
+from gazejax.inference.anticipation import Anticipation, anticipation_of, build_future_model
 from gazejax.inference.prediction import camera_of
-from gazejax.models import registry
 from gazejax.models.future.base import FutureModel
 from gazejax.video import Source, open_video
 
@@ -14,6 +15,7 @@ def anticipate(
     checkpoint: PathLike | None = None,
     *,
     model: str | FutureModel | None = None,
+    params: PathLike | None = None,
     every: int = 1,
     picture: PathLike | None = None,
     fps: float | None = None,
@@ -25,17 +27,28 @@ def anticipate(
 ) -> Anticipation:
     """Anticipates gaze for 32 frames, from each frame of a video.
 
+    Without a checkpoint this needs no training: the present gaze of `surprise` drifts towards
+    where the wearer has lately been looking, and its radius widens.
+
     Args:
         source: as for `predict`.
         checkpoint: a training workdir or exported weights.
-        model: a model that anticipates. By default the one that the checkpoint holds.
+        model: a model that anticipates. By default the one that the checkpoint holds, and
+            `surprise` if there is none.
+        params: constants from `gazejax calibrate`.
         every: looks ahead only from every so many frames.
         picture: a PNG to write, of generated frames, mask and gaze for the first frame.
         fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
+
+    Example:
+        >>> import numpy as np
+        >>> future = anticipate(np.zeros((3, 120, 160, 3), np.uint8), fps=30)
+        >>> future.xy_px.shape, round(future.xy_px[0, 15, 0])
+        ((3, 32, 2), 80)
+        >>> bool(future.radius_deg[0, 31] > future.radius_deg[0, 0])
+        True
     """
-    built = registry.build(
-        model or future_model_in(checkpoint), registry.Options(checkpoint), "future"
-    )
+    built: Any = build_future_model(model, checkpoint, params)
     if picture and not hasattr(built, "imagine"):
         raise InputError("--picture needs a model that imagines frames, such as dfg")
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)

@@ -129,7 +129,7 @@ def test_anticipate_and_predict_share_horizon_0(command, workdir, clip, tmp_path
     outputs = ["--out", tmp_path / "a.csv", "--picture", tmp_path / "a.png"]
     assert command("anticipate", clip, "--checkpoint", exported, "--every", 7, *outputs)[0] == 0
     table = pd.read_csv(tmp_path / "a.csv")
-    assert list(table) == ["frame", "time_s", "horizon", "x_px", "y_px"]
+    assert list(table) == ["frame", "time_s", "horizon", "x_px", "y_px", "radius_deg"]
     assert list(table["frame"].unique()) == list(range(0, 100, 7)) and list(
         table["horizon"][:33]
     ) == [*range(32), 0]
@@ -163,7 +163,7 @@ def test_horizon_scores_compare_each_answer_with_later_gaze(command, workdir, re
 
 def test_nothing_answers_without_trained_weights(command, workdir, clip, tmp_path):
     out = ["--out", tmp_path / "a.csv"]
-    assert "gazejax train --model dfg" in command("anticipate", clip, *out)[2][0]
+    assert "gazejax train --model dfg" in command("anticipate", clip, "--model", "dfg", *out)[2][0]
     assert (
         "holds no weights"
         in command("predict", clip, "--model", "dfg", "--checkpoint", tmp_path, *out)[2][0]

@@ -1,11 +1,10 @@
-"""Anticipate gaze up to 31 frames ahead, with a trained DFG."""
+"""Anticipate gaze up to 31 frames ahead."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazejax.cli.flags import add_video_flags, model_options
-from gazejax.models import registry
+from gazejax.cli.flags import add_video_flags
 
 if TYPE_CHECKING:
     from gazejax.cli.batch import Job
@@ -16,6 +15,8 @@ def add_flags(parser: ArgumentParser) -> None:
     """Declares the command's flags."""
     add_video_flags(parser)
     add = parser.add_argument
+    add("--model", metavar="NAME", help="default: what --checkpoint holds, or else surprise")
+    add("--params", type=Path, metavar="FILE", help="constants from `gazejax calibrate`")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
     add("--every", type=int, default=1, metavar="N", help="take only every Nth frame")
     add("--picture", metavar="FILE.png", help="generated frames, mask and gaze for the first frame")
@@ -29,9 +30,9 @@ def run(flags: Namespace) -> int:
 
 
 def _build(flags: Namespace) -> object:
-    from gazejax.inference.anticipation import future_model_in
+    from gazejax.inference.anticipation import build_future_model
 
-    return registry.build(future_model_in(flags.checkpoint), model_options(flags), "future")
+    return build_future_model(flags.model, flags.checkpoint, flags.params)
 
 
 def _compute(job: "Job") -> "Anticipation":

@@ -33,7 +33,7 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="another tool's gaze or events CSV, or a folder of them",
     )
-    add("--horizons", action="store_true", help="score the anticipation of --checkpoint instead")
+    add("--horizons", action="store_true", help="score anticipation instead of present gaze")
     add("--with-training-data", action="store_true", help="also score what a model learnt from")
     add_force_flag(parser)
     add_batch_flags(parser)

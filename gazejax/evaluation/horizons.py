@@ -1,6 +1,7 @@
-"""Scores of anticipation at each horizon, beside the controls."""
+"""Scores of anticipation at each horizon, beside the controls and the model to beat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -8,10 +9,23 @@ import numpy as np
 import pandas as pd
 
 from gazejax.evaluation import controls
-from gazejax.evaluation.protocols import Protocol, score_frames
-from gazejax.inference.anticipation import look_ahead
-from gazejax.models.future.base import HORIZONS, Future, FutureModel
+from gazejax.evaluation.lineup import Models
+from gazejax.evaluation.protocols import Protocol, radius_scores, score_frames
+from gazejax.inference.anticipation import observe_every
+from gazejax.models import registry
+from gazejax.models.future.base import HORIZONS, Future, FutureModel, radii_of
+from gazejax.models.gaze.constant import Constant
 from gazejax.recordings import Recording
+
+_COLUMNS = ("error_deg", "auc", "frames", "radius_deg", "radius_coverage")
+
+
+def with_model_to_beat(models: Models) -> Models:
+    """Adds the default, which needs no training, to the models that a user asked for."""
+    default = registry.DEFAULT_MODEL
+    if isinstance(models, Mapping):
+        return {**models, default: models.get(default) or registry.build(default, task="future")}
+    return f"{models},{default}" if isinstance(models, str) else [*models, default]
 
 
 def score_horizons(
@@ -21,53 +35,68 @@ def score_horizons(
     every: int = 1,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """Gives the mean error and AUC by model and horizon.
+    """Gives the mean error, AUC, radius and its coverage, by model and horizon.
 
     Beside the usual controls there is `hold`, which keeps the first model's horizon-0 answer.
+    Each video is decoded once, however many models there are.
     """
-    sums: dict[str, np.ndarray] = dict.fromkeys([*models, "hold"], np.zeros((3, HORIZONS)))
+    sums = dict.fromkeys([*models, "hold"], np.zeros((HORIZONS, len(_COLUMNS))))
     for recording, constants in controls.for_each(recordings).items():
-        assert recording.video
         truth = np.vstack([rules.truth(recording), np.full((HORIZONS, 2), np.nan)]).astype("f4")
-        fixed = {
-            name: _held(Future(np.array([model.xy], np.float32), model.density()[None]))
-            for name, model in constants.items()
-        }
-        for place, (name, model) in enumerate(models.items()):
-            for seen in look_ahead(recording.video, model, recording.camera, every, progress):
-                for row, *answer in zip(
-                    recording.rows_at(seen.times_s), *seen.outputs["future"], strict=True
-                ):
-                    answers = {name: Future(*answer)}
-                    answers |= {} if place else {"hold": _held(answers[name]), **fixed}
-                    for label, future in answers.items():
-                        scores = _score(future, truth[row:], recording, rules, label in fixed)
-                        sums[label] = sums.get(label, 0) + scores
-    tables = {
-        label: pd.DataFrame({"error_deg": error, "auc": auc})
-        .div(frames, axis=0)
-        .assign(frames=frames.astype(int))
-        for label, (error, auc, frames) in sums.items()
-    }
-    return pd.concat(tables, names=["model", "horizon"]).assign(protocol=rules.name)
+        fixed = {name: _of_constant(model, recording) for name, model in constants.items()}
+        for row, answers in _answers(recording, models, every, progress):
+            if np.isnan(later_xy := truth[row : row + HORIZONS]).all():
+                continue
+            answers |= {"hold": _held(answers[next(iter(models))]), **fixed}
+            for name, answer in answers.items():
+                scores = _score(answer, later_xy, recording, rules, blind=name in fixed)
+                sums[name] = sums.get(name, 0) + scores
+    totals = pd.concat(
+        {name: pd.DataFrame(each, columns=_COLUMNS) for name, each in sums.items()},
+        names=["model", "horizon"],
+    )
+    table = totals.div(totals["frames"], axis=0).assign(frames=totals["frames"].astype(int))
+    table.insert(3, "protocol", rules.name)
+    return table
 
 
-def _held(future: Future) -> Future:
-    return Future(*(part[:1].repeat(HORIZONS, axis=0) for part in future))
+def _answers(
+    recording: Recording, models: Mapping[str, FutureModel], every: int, progress: bool
+) -> Iterator[tuple[int, dict[str, Future]]]:
+    """Yields a frame's row in the recording, and what each model anticipates from it."""
+    assert recording.video
+    for seen in observe_every(recording.video, models, recording.camera, every, progress):
+        futures = {}
+        for name, model in models.items():
+            future = model.look_ahead(seen.outputs[name])
+            futures[name] = future._replace(radius_deg=radii_of(future, recording.camera))
+        for at, row in enumerate(recording.rows_at(seen.times_s)):
+            yield row, jax.tree.map(itemgetter(at), futures)
+
+
+def _of_constant(model: Constant, recording: Recording) -> Future:
+    now = Future(np.array([[model.xy]], np.float32), model.density()[None, None])
+    return _held(Future(now.xy[0], now.map[0], radii_of(now, recording.camera)[0]))
+
+
+def _held(answer: Future) -> Future:
+    return Future(*(part[:1].repeat(HORIZONS, axis=0) for part in answer))
 
 
 def _score(
-    future: Future, truth: np.ndarray, recording: Recording, rules: Protocol, blind: bool
+    answer: Future, true_xy: np.ndarray, recording: Recording, rules: Protocol, blind: bool
 ) -> np.ndarray:
-    """The error, the AUC and 1 at each horizon of one answer, or zeros where there is no gaze."""
-    known = np.isfinite(truth[:HORIZONS, 0])
+    """A row of `_COLUMNS` for each horizon of one answer, with zeros where there is no gaze."""
+    known, camera = np.isfinite(true_xy[:, 0]), recording.camera
     known[1:] &= not (recording.video and recording.video.stills)
-    camera = rules.lens(recording.camera), np.array(rules.view(recording.camera), np.float32)
-    true_xy, own_point = np.nan_to_num(truth[:HORIZONS]), blind or rules.point == "own"
-    return np.vstack([*_error_and_auc(rules, *future, true_xy, *camera, own_point), known]) * known
+    geometry = rules.lens(camera), np.array(rules.view(camera), np.float32)
+    true_xy, own_point = np.nan_to_num(true_xy), blind or rules.point == "own"
+    scores = _error_and_auc(rules, answer.xy, answer.map, true_xy, *geometry, own_point)
+    scores |= radius_scores(answer.xy, answer.radius_deg, true_xy, camera) | {"frames": known}
+    return np.column_stack([scores[name] for name in _COLUMNS]) * known[:, None]
 
 
 @jax.jit(static_argnums=(0, 6))
-def _error_and_auc(*arguments: Any) -> tuple[jax.Array, jax.Array]:
+def _error_and_auc(*arguments: Any) -> dict[str, Any]:
     scores = score_frames(*arguments)
-    return scores["error_deg"], scores["auc"]
+    return {name: scores[name] for name in ("error_deg", "auc")}

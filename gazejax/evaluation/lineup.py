@@ -25,7 +25,7 @@ def line_up(models: Models, options: registry.Options, tasks: Collection[Task]) 
         return lineup
     used: set[str] = set()
     names = [name.strip() for name in (models.split(",") if isinstance(models, str) else models)]
-    for name in (name for name in names if name not in ("", *_CONTROLS)):
+    for name in dict.fromkeys(name for name in names if name not in ("", *_CONTROLS)):
         model = registry.lookup(name, "future" if "future" in tasks else None)
         scorable = [task for task in model.tasks if task in tasks]
         if tasks and not scorable:

@@ -147,6 +147,19 @@ def score_frames(
     return scores | {"error_deg": gaze.angular_error_deg(xy, true_xy, lens)}
 
 
+def radius_scores(
+    xy: np.ndarray, radius_deg: np.ndarray, true_xy: np.ndarray, camera: Camera
+) -> dict[str, np.ndarray]:
+    """Gives each frame's radius, and whether true gaze lay within it.
+
+    A radius is a claim about the model's own point, through the recording's own lens, so no
+    protocol changes how it is judged.
+    """
+    rays, true_rays = camera.lens.rays(np.array([xy, true_xy], float))
+    within = (rays * true_rays).sum(axis=-1) >= np.cos(np.radians(radius_deg, dtype=float))
+    return {"radius_deg": radius_deg, "radius_coverage": within}
+
+
 def _map_scores(
     protocol: Protocol, density: Array, true_xy: Array, lens: Lens, view: Array
 ) -> dict[str, Array]:

@@ -9,7 +9,7 @@ from gazejax.batch import PerProcess, Workers
 from gazejax.errors import InputError
 from gazejax.evaluation import external, selection
 from gazejax.evaluation.frames import Scoring
-from gazejax.evaluation.horizons import score_horizons
+from gazejax.evaluation.horizons import score_horizons, with_model_to_beat
 from gazejax.evaluation.lineup import Models, line_up
 from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.recognition import confusion
@@ -54,7 +54,7 @@ def evaluate(
         protocol: gazejax, dfg, huang or glc.
         out: a folder for the tables, scores.json and report.html.
         predictions: another tool's gaze or events CSV, or a folder with one per recording.
-        horizons: scores anticipation, at every horizon, and not present gaze.
+        horizons: scores anticipation, at every horizon and beside `surprise`, not present gaze.
         every: anticipates only from every so many frames.
         with_training_data: also scores the recordings that a model learnt from.
         with_marker: also scores video that shows the tracker's gaze marker.
@@ -82,6 +82,7 @@ def evaluate(
     found = open_recordings(recordings, reading, progress)
     if models is None:
         models = [future_model_in(checkpoint)] if horizons else _by_default(found, predictions)
+    models = with_model_to_beat(models) if horizons else models
     built = PerProcess(partial(line_up, models, options, _tasks(found.recordings, rules, horizons)))
     lineup = built()
     usable = selection.select(found, lineup, rules, with_training_data)

@@ -36,6 +36,7 @@ _SHOWN = {
     "sim": ("SIM", ".2f"),
     "info_gain_bits": ("gain bits", "+.2f"),
     "f1": ("F1", ".2f"),
+    "radius_coverage": ("in radius", ".0%"),
     "boundary_f1": ("boundary F1", ".2f"),
     "segment_accuracy": ("segment acc.", ".1%"),
     "clustered_accuracy": ("clustered acc.", ".1%"),

@@ -9,6 +9,8 @@ from gazejax.evaluation.tally import Tally
 from gazejax.metrics.maps import f1
 
 GAZE_METRICS = ("error_deg", "vs_center_deg", "auc", "nss", "kl", "cc", "sim", "info_gain_bits")
+RADIUS_METRICS = ("radius_deg", "radius_coverage")
+"""The mean radius, and the share of frames whose gaze lay within theirs."""
 _RESAMPLES = 2000
 
 
@@ -38,6 +40,9 @@ def gaze_tables(tallies: Sequence[Tally], protocol: str) -> tuple[pd.DataFrame, 
             precision, recall = sums["precision"][:, best], sums["recall"][:, best]
             row |= _retrieval(precision.sum() / frames.sum(), recall.sum() / frames.sum())
             detail = detail.assign(**_retrieval(precision / frames, recall / frames))
+        for metric in filter(sums.__contains__, RADIUS_METRICS):
+            row |= resampling.estimate(metric, sums[metric], frames)
+            detail[metric] = sums[metric] / frames
         overall.append(row)
         details.append(detail)
     detail = pd.concat(details).sort_index(kind="stable").reset_index(drop=True)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import jax
 import numpy as np
 
-from gazejax.evaluation.protocols import Protocol, score_frames
+from gazejax.evaluation.protocols import Protocol, radius_scores, score_frames
 from gazejax.models.base import Gaze, GazeModel
 from gazejax.models.blocks import padded
+from gazejax.models.gaze.radius import radius_of
 from gazejax.recordings import Recording
 from gazejax.video.chunks import CHUNK_FRAMES
 
@@ -60,6 +61,10 @@ class Tally:
             density = gaze.map[counts] if model and model.has_density else None
             blind = not (model and model.reduction)
             scores = self._score(gaze.xy[counts], density, self._truth[rows], blind)
+            if model and model.has_density:
+                camera = self.recording.camera
+                radii_deg = radius_of(model, gaze, camera)[counts]
+                scores |= radius_scores(gaze.xy[counts], radii_deg, self._truth[rows], camera)
             errors_deg = self.errors_deg.setdefault(name, np.full(len(self._truth), np.nan, "f4"))
             errors_deg[rows] = scores["error_deg"]
             sums = self.sums.setdefault(name, {})

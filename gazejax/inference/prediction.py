@@ -96,7 +96,7 @@ def condense(
     if size:
         rows, columns = (area_matrix(old, size) * old / size for old in gaze.map.shape[1:])
         maps = (rows @ gaze.map @ columns.T).astype(np.float16)
-    kept = {"gaze": gaze._replace(map=maps), "radius_deg": radius_of(model, gaze, camera.lens)}
+    kept = {"gaze": gaze._replace(map=maps), "radius_deg": radius_of(model, gaze, camera)}
     return seen._replace(outputs=seen.outputs | kept)
 
 
@@ -172,5 +172,5 @@ class Stream:
         (x, y), (height, width) = gaze.xy[0].tolist(), np.shape(picture)[:2]
         confidence = np.nan if gaze.confidence is None else gaze.confidence.item()
         point, self.map = Point(x * width, y * height, confidence), gaze.map[0]
-        point.radius_deg = radius_of(self._model, gaze, self._live.camera.lens).item()
+        point.radius_deg = radius_of(self._model, gaze, self._live.camera).item()
         return point

@@ -34,13 +34,26 @@ def radius_deg(xy: Any, maps: Any, lens: Lens) -> Any:
         >>> round(float(radius_deg(np.array([0.5, 0.5]), left_or_right, lens)), 1)
         11.8
     """
-    xp = maps.__array_namespace__()
-    *batch, rows, columns = maps.shape
-    cells_xy = np.stack(np.meshgrid(centres(columns), centres(rows)), axis=-1).reshape(-1, 2)
-    places_xy = xp.concat([xp.reshape(xy, (-1, 2)), cells_xy]).astype(xp.float32)
+    xp, shape = maps.__array_namespace__(), maps.shape[-2:]
+    return radius_from_rays(rays_through(xy, lens), maps, cell_rays(lens, shape, xp))
+
+
+def rays_through(xy: Any, lens: Lens) -> Any:
+    """Gives the directions (..., 3) of positions, as exactly as a radius needs them."""
     # Tangential distortion moves a point and the cells near it alike, so it is not undone.
-    rays, cell_rays = xp.split(lens.rays(places_xy, rounds=0), [xy.size // 2])
-    cosines = sum(rays[:, axis, None] * cell_rays[:, axis].copy() for axis in range(3))
+    return lens.rays(xy.astype(np.float32), rounds=0)
+
+
+def cell_rays(lens: Lens, shape: tuple[int, int], xp: Any = np) -> Any:
+    """Gives the directions (3, rows · columns) of a map's cells, in NumPy or another `xp`."""
+    cells_xy = np.stack(np.meshgrid(centres(shape[1]), centres(shape[0])), axis=-1)
+    return rays_through(xp.asarray(cells_xy.reshape(-1, 2)), lens).T.copy()
+
+
+def radius_from_rays(rays: Any, maps: Any, cells: Any) -> Any:
+    """Gives `radius_deg` from `rays_through` and `cell_rays`, which a caller can then reuse."""
+    xp = maps.__array_namespace__()
+    # An accelerator's matrix product would round these to about 3 digits, or 3°.
+    cosines = sum(rays[..., axis, None] * cells[axis] for axis in range(3))
     angles = xp.acos(xp.minimum(cosines, 1.0))
-    mean = xp.vecdot(xp.reshape(maps, angles.shape), angles)
-    return xp.reshape(mean, batch) * math.degrees(RADIUS_PER_MEAN_ERROR)
+    return (maps.reshape(angles.shape) * angles).sum(-1) * math.degrees(RADIUS_PER_MEAN_ERROR)

@@ -79,6 +79,12 @@ def _algorithm1(name: str) -> "Observer":
     return _chain(name, None)
 
 
+def _drifting(name: str, params: PathLike | None) -> "Observer":
+    from gazejax.models.future.drifting import Drifting
+
+    return Drifting(build_among(name, Options(params=params)))
+
+
 def _center(name: str) -> "Observer":
     from gazejax.models.gaze.constant import Constant
 
@@ -166,8 +172,12 @@ def _trained(summary: str, task: Task, design: Callable[[str], "Design"]) -> Mod
 
 
 MODELS = {
-    "surprise": Model("the default: expected gaze, and lasting change", _chain, _peaks),
-    "surprise-deep": Model("the default, with what DINOv2 sees; downloads 88 MB", _chain),
+    "surprise": Model(
+        "the default: expected gaze, and lasting change", _chain, _peaks, future=_drifting
+    ),
+    "surprise-deep": Model(
+        "the default, with what DINOv2 sees; downloads 88 MB", _chain, future=_drifting
+    ),
     "surprise-sampled": Model("one scanpath drawn from the default, by seed", _chain),
     "surprise-paper": Model(
         "Algorithm 1 and the error gate of Aakur and Bagavathi", _algorithm1, _gate

@@ -9,6 +9,8 @@ those energies into gaze, and the type of the constants says which:
     sampled      one scanpath drawn from that chain (`sampled.Params`)
     algorithm1   the paper's own acceptors (`algorithm1.Params`)
 
+`anticipate` looks ahead from what a step of the default kernel gave.
+
 `jax.vmap` batches `step` and `run` over keys, videos, cameras or constants.
 
 Example:
@@ -23,6 +25,7 @@ Example:
 """
 
 from gazejax.surprise.belief import Params
+from gazejax.surprise.future import Drift, Forecast, anticipate, no_habit
 from gazejax.surprise.kernel import Constants, Info
 from gazejax.surprise.observer import State, init, run, step
 from gazejax.surprise.params import REDUCTION, Config
@@ -34,11 +37,15 @@ __all__ = [
     "REDUCTION",
     "Config",
     "Constants",
+    "Drift",
+    "Forecast",
     "Frame",
     "Info",
     "Params",
     "State",
+    "anticipate",
     "init",
+    "no_habit",
     "run",
     "step",
 ]

@@ -1,30 +1,28 @@
-"""What the radius of a belief must allow for, beyond the belief's own width."""
+"""The radius around a belief's answer, which must allow for more than the belief's own width."""
 
 from typing import Any
 
-from gazejax.camera import Lens
+from gazejax.metrics.radius import radius_from_rays
 from gazejax.surprise.belief import Params
 
 
-def angles_deg(xy: Any, lens: Lens) -> Any:
-    """Gives how far each position (..., 2) lies to the right of the optical axis, and below it."""
-    xp, rays = xy.__array_namespace__(), lens.rays(xy, rounds=0)
-    return xp.degrees(xp.atan2(rays[..., :2], rays[..., 2:]))
+def belief_radius_deg(rays: Any, beliefs: Any, cells: Any, params: Params) -> Any:
+    """Gives the angle from each answer within which true gaze should lie two times in three.
 
-
-def allow_for_false_cues(radius_deg: Any, gaze_deg: Any, params: Params) -> Any:
-    """Widens a belief's radius by how far the cues have drawn gaze from its place of rest.
-
-        radius = radius_scale · √(radius² + |gaze - rest|²)
+        radius = radius_scale · √(the map's radius² + |answer - place of rest|²)
 
     A belief takes the head's lead and the picture's energies at their word. When they mislead it,
     it is out by about as far as they moved it. This answers in NumPy or in JAX, as it is asked.
 
     Args:
-        radius_deg: from `metrics.radius_deg`.
-        gaze_deg: the predicted direction (..., 2), from `angles_deg`.
-        params: the constants of the model that predicted it.
+        rays: the directions of the answers (..., 3).
+        beliefs: the maps (..., rows, columns) that they were read from.
+        cells: the directions of the maps' cells (3, rows · columns).
+        params: the constants of the model that gave them.
     """
-    across_deg = gaze_deg[..., 0] - params.prior_right_deg
-    down_deg = gaze_deg[..., 1] - params.prior_below_deg
-    return params.radius_scale * (radius_deg**2 + across_deg**2 + down_deg**2) ** 0.5
+    xp = rays.__array_namespace__()
+    angles_deg = xp.degrees(xp.atan2(rays[..., :2], rays[..., 2:]))
+    across_deg = angles_deg[..., 0] - params.prior_right_deg
+    down_deg = angles_deg[..., 1] - params.prior_below_deg
+    squared = radius_from_rays(rays, beliefs, cells) ** 2 + across_deg**2 + down_deg**2
+    return params.radius_scale * xp.sqrt(squared)

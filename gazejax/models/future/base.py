@@ -4,7 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import numpy as np
+
+from gazejax.camera import Camera
+from gazejax.metrics.radius import radius_deg
 from gazejax.models.base import Frames, Gaze, Observer, VideoContext, learnt_from
+from gazejax.surprise import Forecast
 from gazejax.video import Reduction
 
 HORIZONS = 32
@@ -18,6 +23,8 @@ class Future(NamedTuple):
     """(frames, horizons, 2), in fractions of the frame's width and height."""
     map: Any
     """(frames, horizons, rows, columns) over the whole frame, each summing to 1."""
+    radius_deg: Any = None
+    """(frames, horizons), if the model has a better radius than its maps would give."""
 
 
 class FutureModel(Observer, Protocol):
@@ -28,6 +35,23 @@ class FutureModel(Observer, Protocol):
 
     def look_ahead(self, seen: Any, horizons: int = HORIZONS) -> Future:
         """Anticipates the first so many horizons, from some rows of what `run` gave."""
+
+
+def forecast_of(model: FutureModel, seen: Any, camera: Camera) -> Forecast:
+    """Gives only the points and radii of `look_ahead`, without any maps if the model can."""
+    if hasattr(model, "forecast"):
+        return model.forecast(seen)
+    future = model.look_ahead(seen)
+    return Forecast(future.xy, radii_of(future, camera))
+
+
+def radii_of(future: Future, camera: Camera) -> np.ndarray:
+    """Gives the radius at each frame and horizon: the model's own, or else that of its maps."""
+    if future.radius_deg is not None:
+        return future.radius_deg
+    # A frame at a time, because the angles take several times the memory of the maps.
+    pairs = zip(future.xy, future.map, strict=True)
+    return np.array([radius_deg(xy, maps, camera.lens) for xy, maps in pairs])
 
 
 @dataclass(frozen=True)
