@@ -82,7 +82,7 @@ def test_the_command_needs_no_checkpoint_and_takes_constants(command, clip, tmp_
     assert list(usual) == ["frame", "time_s", "horizon", "x_px", "y_px", "radius_deg"]
     assert usual["frame"].tolist() == np.arange(0, 100, 7).repeat(32).tolist()
     assert usual["horizon"].tolist() == 15 * list(range(32))
-    assert higher["y_px"].mean() < usual["y_px"].mean() - 20
+    assert higher["y_px"][:32].max() < usual["y_px"][:32].min() - 30
 
 
 @pytest.mark.parametrize(

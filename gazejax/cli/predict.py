@@ -23,6 +23,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--model", default=registry.DEFAULT_MODEL, metavar="NAME", help="see `gazejax models`")
     add("--overlay", metavar="FILE.mp4", help="also draw gaze on the video (a folder for several)")
     add_overlay_height_flag(parser)
+    add("--maps", metavar="FILE.npz", help="also save each frame's map (a folder for several)")
     add_model_flags(parser)
 
 
@@ -30,7 +31,8 @@ def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
     from gazejax.cli.batch import Steps, run_batch
 
-    return run_batch(flags, Steps({"out": ".csv", "overlay": ".mp4"}, _build, _compute, _write))
+    suffixes = {"out": ".csv", "overlay": ".mp4", "maps": ".npz"}
+    return run_batch(flags, Steps(suffixes, _build, _compute, _write))
 
 
 def _build(flags: Namespace) -> object:
@@ -48,6 +50,7 @@ def _compute(job: "Job") -> "Track":
         fov_deg=job.flags.fov_deg,
         fisheye=job.flags.fisheye,
         map_size=HEAT_MAP_SIZE if "overlay" in job.outputs else None,
+        save_maps=job.outputs.get("maps"),
     )
 
 

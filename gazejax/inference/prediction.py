@@ -1,5 +1,6 @@
 """Gaze from a whole video, or from one frame at a time."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import warn_of_damage
-from gazejax.files import PathLike
+from gazejax.files import PathLike, check_outputs
 from gazejax.files.lens_file import lens_file_of, stored_camera
+from gazejax.inference.maps_file import saving_maps
 from gazejax.inference.pipeline import Live, Observations, gather, observe
 from gazejax.inference.track import Track
 from gazejax.models import registry
@@ -29,6 +31,7 @@ def predict(
     start_s: float | None = None,
     end_s: float | None = None,
     map_size: int | None = None,
+    save_maps: PathLike | None = None,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
     progress: bool = False,
@@ -48,6 +51,7 @@ def predict(
         start_s: where to begin. Frame numbers and times stay those of the whole video.
         end_s: where to stop.
         map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
+        save_maps: an .npz file to write every frame's map to, at the model's own resolution.
         checkpoint: a training workdir or exported weights, for the trained models.
         params: constants from `gazejax calibrate`.
         progress: shows a bar on a terminal.
@@ -60,7 +64,9 @@ def predict(
     """
     built = registry.build(model, registry.Options(checkpoint, params))
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
-    return track_of(video, built, camera_of(video, fov_deg, fisheye), seed, map_size, progress)
+    check_outputs([save_maps] if save_maps else [], video.files)
+    camera = camera_of(video, fov_deg, fisheye)
+    return track_of(video, built, camera, seed, map_size, progress, save_maps)
 
 
 def track_of(
@@ -70,10 +76,15 @@ def track_of(
     seed: int = 0,
     map_size: int | None = None,
     progress: bool = False,
+    save_maps: PathLike | None = None,
 ) -> Track:
     """Predicts gaze in a video that is already open, through a camera that is known."""
     passing = observe(video, {"gaze": model}, camera, seed, progress)
-    seen, damage = gather(condense(part, model, camera, map_size) for part in passing)
+    with ExitStack() as stack:
+        if save_maps:
+            save = stack.enter_context(saving_maps(save_maps, camera, model.has_density))
+            passing = map(save, passing)
+        seen, damage = gather(condense(part, model, camera, map_size) for part in passing)
     warn_of_damage(damage, len(seen.numbers))
     return as_track(seen, camera, damage)
 
