@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from gazejax.inference.anticipation import Anticipation, AnticipationStream
     from gazejax.inference.event_stream import EventStream
     from gazejax.inference.events import Events
+    from gazejax.inference.exporting import export
     from gazejax.inference.prediction import Stream, predict
     from gazejax.inference.segmentation import segment
     from gazejax.inference.track import Track
@@ -39,6 +40,7 @@ __all__ = [
     "anticipate",
     "calibrate",
     "evaluate",
+    "export",
     "open_recording",
     "predict",
     "segment",
@@ -62,6 +64,7 @@ _HOMES = {
     "anticipate": "anticipation",
     "calibrate": "training.calibration",
     "evaluate": "evaluation",
+    "export": "inference.exporting",
     "open_recording": "recordings",
     "predict": "inference.prediction",
     "segment": "inference.segmentation",

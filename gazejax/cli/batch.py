@@ -1,17 +1,26 @@
 """Running a command over many videos, and carrying on past a bad input."""
 
 from argparse import Namespace
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazejax.batch import PerProcess, Task, files_of, find_inputs, run_tasks
-from gazejax.cli.destinations import Input, Outputs, marked_as_damaged, plan_outputs, unfinished
+from gazejax.cli.destinations import (
+    STANDARD_STREAM,
+    Input,
+    Outputs,
+    marked_as_damaged,
+    plan_outputs,
+    unfinished,
+)
 from gazejax.cli.flags import with_absolute_paths, workers_of
 from gazejax.cli.messages import report_failures, say
-from gazejax.files import printable
+from gazejax.cli.pipes import is_piped, open_pipe
+from gazejax.errors import InputError
+from gazejax.files import check_outputs, printable
 from gazejax.files.lens_file import lens_file_of
 from gazejax.files.scratch import remove_abandoned
 from gazejax.video import Video, open_video
@@ -30,6 +39,8 @@ class Steps(NamedTuple):
     """Writes that result."""
     together: Callable[[Namespace, list[Any]], Sequence[Any]] | None = None
     """If given, it sees all the inputs' results before any is written, and returns new ones."""
+    as_it_comes: Callable[["Job"], Iterator[Any]] | None = None
+    """If given, it yields parts of the result at once when both ends of the command are pipes."""
 
 
 @dataclass
@@ -54,7 +65,9 @@ def run_batch(flags: Namespace, steps: Steps) -> int:
 
     Returns the exit status.
     """
-    flags, workers = with_absolute_paths(flags) if flags.scheduler else flags, workers_of(flags)
+    if is_piped(flags):
+        return _run_on_pipe(flags, steps)
+    flags = with_absolute_paths(flags) if flags.scheduler else flags
     sources, notes, failures = find_inputs(flags.inputs, with_pictures=flags.fps is not None)
     for note in notes:
         say(note)
@@ -65,41 +78,59 @@ def run_batch(flags: Namespace, steps: Steps) -> int:
     model = PerProcess(partial(steps.build, flags))
     if plans:
         model()  # So that a wrong option gets one line, and not one for each input.
-    status = report_failures(failures) or int(not inputs)
+    report_failures(failures)
 
-    def run(works: Mapping[str, Callable[[], Any]], final: bool) -> dict[str, Any]:
-        nonlocal status
+    def run(works: Mapping[str, Callable[[], Any]]) -> Iterator[tuple[str, Any]]:
         tasks = [Task(inputs[name].title, works[name], inputs[name].size_bytes) for name in works]
-        results = {}
-        for name, outcome in zip(works, run_tasks(tasks, workers, progress=True), strict=True):
-            if problem := outcome.failure or (final and outcome.result):
-                status = report_failures([problem])
-            elif final:
-                print(printable(f"{sources[name]} -> {', '.join(map(str, plans[name].values()))}"))
+        for name, outcome in zip(works, run_tasks(tasks, workers_of(flags), True), strict=True):
+            if outcome.failure:
+                failures.append(outcome.failure)
+                say(outcome.failure)
             else:
-                results[name] = outcome.result
-        return results
+                yield name, outcome.result
 
     jobs = {name: Job(flags, model, sources[name], plans[name]) for name in plans}
-    if steps.together and jobs:
-        results = run(
-            {name: partial(steps.compute, job) for name, job in jobs.items()}, final=False
-        )
-        joint = zip(
-            results, steps.together(flags, [*results.values()]) if results else (), strict=True
-        )
-        run(
-            {name: partial(_write, steps, jobs[name], result) for name, result in joint}, final=True
-        )
-    else:
-        run(
-            {name: partial(_compute_and_write, steps, job) for name, job in jobs.items()},
-            final=True,
-        )
+    works = {name: partial(_compute_and_write, steps, job) for name, job in jobs.items()}
+    if steps.together:
+        results = dict(run({name: partial(steps.compute, job) for name, job in jobs.items()}))
+        joint = steps.together(flags, [*results.values()]) if results else ()
+        pairs = zip(results, joint, strict=True)
+        works = {name: partial(_write, steps, jobs[name], result) for name, result in pairs}
+    for name, damage in run(works):
+        failures += filter(None, [damage])
+        _announce(jobs[name], damage)
     remove_abandoned.cache_clear()  # A worker that was killed has left its scratch.
     for output in (output for plan in plans.values() for output in plan.values()):
         remove_abandoned(output.path.resolve().parent)
-    return status
+    return int(bool(failures) or not inputs)
+
+
+def _run_on_pipe(flags: Namespace, steps: Steps) -> int:
+    if len(flags.inputs) > 1 or flags.scheduler:
+        raise InputError("-: standard input must be the only input, and cannot go to a cluster")
+    [outputs] = plan_outputs(flags, steps.suffixes, {"stdin": Input("-", [])}, False).values()
+    if again := [flag for flag in outputs if steps.suffixes[flag] in (".mp4", ".png")]:
+        raise InputError(f"--{again[0]} reads the video a second time, which a pipe cannot give")
+    check_outputs(outputs.values())
+    job = Job(flags, PerProcess(partial(steps.build, flags)), flags.inputs[0], outputs)
+    job.model()
+    job.video = open_pipe(flags)
+    only_rows = flags.out == STANDARD_STREAM and len(outputs) == 1
+    if only_rows and steps.as_it_comes:
+        for rows in steps.as_it_comes(job):
+            rows.to_csv(outputs["out"])
+        return 0
+    result = steps.compute(job)
+    [result] = steps.together(flags, [result]) if steps.together else [result]
+    _announce(job, damage := _write(steps, job, result))
+    return int(bool(damage))
+
+
+def _announce(job: Job, damage: str | None) -> None:
+    if damage:
+        say(damage)
+    elif job.flags.out != STANDARD_STREAM:
+        print(printable(f"{job.source} -> {', '.join(map(str, job.outputs.values()))}"))
 
 
 def _compute_and_write(steps: Steps, job: Job) -> str | None:

@@ -11,6 +11,7 @@ from gazejax.cli import (
     convert,
     demo,
     evaluate,
+    export,
     models,
     predict,
     segment,
@@ -20,7 +21,18 @@ from gazejax.cli.messages import say, show_warning
 from gazejax.errors import DamageWarning, InputWarning, describe, is_expected
 from gazejax.version import __version__
 
-_COMMANDS = (demo, models, predict, segment, convert, evaluate, calibrate, train, anticipate)
+_COMMANDS = (
+    demo,
+    models,
+    predict,
+    segment,
+    convert,
+    evaluate,
+    calibrate,
+    train,
+    anticipate,
+    export,
+)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -5,7 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazejax.cli.destinations import Input, Outputs, marked_as_damaged, plan_outputs, unfinished
+from gazejax.cli.destinations import (
+    STANDARD_STREAM,
+    Input,
+    Outputs,
+    marked_as_damaged,
+    plan_outputs,
+    unfinished,
+)
 from gazejax.cli.flags import (
     add_batch_flags,
     add_force_flag,
@@ -50,7 +57,7 @@ def run(flags: Namespace) -> int:
         summary, damage = outcome.result or (None, None)
         failures += filter(None, [outcome.failure, damage])
         if summary:
-            print(summary)
+            (say if flags.out == STANDARD_STREAM else print)(summary)
         elif not outcome.failure:
             without_gaze.append(f"{name}: no frame has gaze")
     (failures if len(without_gaze) == len(entries) else notes).extend(without_gaze)

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from gazejax.errors import InputError
 from gazejax.files import Origin, Output
 from gazejax.files.digests import code_digest, stamp
-from gazejax.files.outputs import check_paths, refusal_of
+from gazejax.files.outputs import StandardOutput, check_paths, refusal_of
 
 Outputs = dict[str, Output]
 """One input's files, by the flag that asked for each."""
+
+STANDARD_STREAM = "-"
 
 _TEXT_SUFFIXES = {".csv", ".eaf", ".txt", ".vtt"}
 _NOT_SETTINGS = {"run", "command", "force", "jobs", "scheduler", "inputs", "recording", "out"}
@@ -67,11 +69,13 @@ def plan_outputs(
     shared = code_digest() + stamp(named)
     plans: dict[str, Outputs] = {}
     for name, (title, footage, beside) in inputs.items():
-        origin = Origin(
-            flags.command, {title: footage}, settings, shared + stamp([*footage, *beside])
-        )
+        state = shared + stamp([*footage, *beside]) if footage else None  # A pipe has no files.
+        origin = Origin(flags.command, {title: footage}, settings, state)
         plans[name] = {}
         for flag, target in targets.items():
+            if target == STANDARD_STREAM:
+                plans[name][flag] = StandardOutput()
+                continue
             output = Output(
                 Path(target).absolute() if flags.scheduler else Path(target), origin, flags.force
             )
@@ -111,6 +115,10 @@ def marked_as_damaged(outputs: Outputs) -> Outputs:
 
 def _is_folder(flag: str, target: str, suffix: str, count: int, searched: bool) -> bool:
     path, suffix = Path(target), Path(f"_{suffix}").suffix
+    if target == STANDARD_STREAM:
+        if flag != "out" or count > 1:
+            raise InputError(f"--{flag} -: only the table of one input can go to standard output")
+        return False
     if path.is_dir() or target.endswith(("/", os.sep)):
         return True
     is_file = path.exists() or path.suffix.lower() == suffix

@@ -60,9 +60,9 @@ def add_video_flags(parser: ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="a video, or a folder of videos (subfolders too) or of numbered pictures",
+        help="a video, a folder of videos (subfolders too) or of numbered pictures, or - for a pipe",
     )
-    add("--out", required=True, metavar="PATH", help="a CSV file, or a folder for several inputs")
+    add("--out", required=True, metavar="PATH", help="a CSV file, a folder, or - to print it")
     add_force_flag(parser)
     add_batch_flags(parser)
     add("--start", type=seconds, metavar="TIME", help="where to begin: seconds, or h:mm:ss")

@@ -1,6 +1,7 @@
 """Predict gaze in videos."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from gazejax.cli.flags import (
@@ -32,7 +33,7 @@ def run(flags: Namespace) -> int:
     from gazejax.cli.batch import Steps, run_batch
 
     suffixes = {"out": ".csv", "overlay": ".mp4", "maps": ".npz"}
-    return run_batch(flags, Steps(suffixes, _build, _compute, _write))
+    return run_batch(flags, Steps(suffixes, _build, _compute, _write, as_it_comes=_as_it_comes))
 
 
 def _build(flags: Namespace) -> object:
@@ -52,6 +53,14 @@ def _compute(job: "Job") -> "Track":
         map_size=HEAT_MAP_SIZE if "overlay" in job.outputs else None,
         save_maps=job.outputs.get("maps"),
     )
+
+
+def _as_it_comes(job: "Job") -> Iterator["Track"]:
+    from gazejax.inference.as_it_comes import gaze_rows
+    from gazejax.inference.prediction import camera_of
+
+    camera = camera_of(job.video, job.flags.fov_deg, job.flags.fisheye)
+    return gaze_rows(job.video, job.model(), camera, job.flags.seed)
 
 
 def _write(job: "Job", track: "Track") -> None:

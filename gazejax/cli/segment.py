@@ -1,6 +1,7 @@
 """Cut videos into events."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -62,7 +63,9 @@ def run(flags: Namespace) -> int:
     named = Path(flags.elan or "").suffix.lower()
     flags.eaf = flags.elan if named in (".eaf", "") else None  # A folder gets both forms.
     flags.elan = None if named == ".eaf" else flags.elan
-    return run_batch(flags, Steps(_OUTPUTS, _build, _compute, _write))
+    is_live = flags.streaming and flags.model == registry.DEFAULT_MODEL and not flags.groups
+    steps = Steps(_OUTPUTS, _build, _compute, _write, as_it_comes=_as_it_comes if is_live else None)
+    return run_batch(flags, steps)
 
 
 def _build(flags: Namespace) -> object:
@@ -82,6 +85,14 @@ def _compute(job: "Job") -> "Events":
         fov_deg=job.flags.fov_deg,
         fisheye=job.flags.fisheye,
     )
+
+
+def _as_it_comes(job: "Job") -> Iterator["Events"]:
+    from gazejax.inference.as_it_comes import event_rows
+    from gazejax.inference.prediction import camera_of
+
+    camera = camera_of(job.video, job.flags.fov_deg, job.flags.fisheye)
+    return event_rows(job.video, job.model(), camera)
 
 
 def _write(job: "Job", events: "Events") -> None:

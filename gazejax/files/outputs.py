@@ -4,7 +4,11 @@ There is one rule. A file is replaced only if gazejax wrote it and nobody has ch
 Where gazejax chose the name, in a folder, the file must also come from the same command and input.
 """
 
+import itertools
 import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,7 +18,7 @@ from gazejax.errors import InputError
 from gazejax.files import provenance
 from gazejax.files.paths import PathLike, listed
 from gazejax.files.provenance import Origin
-from gazejax.files.scratch import atomic, remove_abandoned
+from gazejax.files.scratch import atomic, remove_abandoned, scratch_in
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,23 @@ class Output:
             self.path.unlink(missing_ok=True)
 
 
+@dataclass(frozen=True)
+class StandardOutput(Output):
+    """Takes the place of a table's file. Tables that are written to it in turn make one table."""
+
+    path: Path = Path("-")
+    force: bool = True
+    _tables: Iterator[int] = field(default_factory=itertools.count)
+
+    def print(self, table: Path) -> None:
+        """Prints a table's rows at once, after its header if it is the first."""
+        with table.open("rb") as file:
+            if next(self._tables):
+                file.readline()
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+
 @contextmanager
 def writing(path: PathLike, force: bool = False, prediction: object = None) -> Iterator[Path]:
     """Yields a scratch path that becomes `path` if the block completes, and records the file.
@@ -83,6 +104,11 @@ def writing(path: PathLike, force: bool = False, prediction: object = None) -> I
         prediction: for a predicted table, the values by which it is known again.
     """
     output = Output.of(path, force)
+    if isinstance(output, StandardOutput):
+        with scratch_in(Path(tempfile.gettempdir())) as scratch:
+            yield scratch
+            output.print(scratch)
+        return
     check_outputs([output])
     with atomic(output) as scratch:
         yield scratch
@@ -108,7 +134,7 @@ def check_paths(outputs: Iterable[Output], inputs: Iterable[PathLike]) -> None:
     """Refuses what no force can allow: outputs that would replace an input or each other."""
     protected = {_identity(Path(path)) for path in inputs}
     seen: set[Path] = set()
-    for output in outputs:
+    for output in (each for each in outputs if not isinstance(each, StandardOutput)):
         target = output.path.resolve()
         if output.path.exists() and not target.is_file():
             raise InputError(f"{output}: is not a regular file, so it cannot be an output")

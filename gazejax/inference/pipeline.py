@@ -17,7 +17,7 @@ from gazejax.models.gaze.in_view import InView, Reframable
 from gazejax.models.glances import Glancer, Glances, Glancing, glancing_of
 from gazejax.video import Picture, Reduction, Video
 from gazejax.video.base import Listing, Orientation, Reducer
-from gazejax.video.chunks import Chunk, chunks
+from gazejax.video.chunks import CHUNK_FRAMES, Chunk, chunks
 from gazejax.video.sequence import as_frame, check_fps
 
 
@@ -169,21 +169,26 @@ def observe(
     camera: Camera,
     seed: int = 0,
     progress: bool = False,
+    frame_by_frame: bool = False,
 ) -> Iterator[Observations]:
-    """Decodes the video once and yields the observers' outputs as NumPy arrays, chunk by chunk."""
+    """Decodes the video once and yields the observers' outputs as NumPy arrays, chunk by chunk.
+
+    With `frame_by_frame` no frame waits for another, which is slower but suits live video.
+    """
     runner = Runner(observers, VideoContext(camera, video.fps, seed, video=video))
     reductions = {observer.reduction for observer in observers.values() if observer.reduction}
     size_px = (video.width_px, video.height_px)
     glancer = Glancer(runner.requests, size_px, video.orientation, video.stills)
     push = runner.push_stills if video.stills else runner.push
+    length = 1 if frame_by_frame else CHUNK_FRAMES
     with progress_bar(video.name, video.span_s * video.fps, " frames", progress) as advance:
 
         def started() -> Iterator[Observations]:
-            for chunk in chunks(_GlancedVideo.of(video, glancer), reductions):
+            for chunk in chunks(_GlancedVideo.of(video, glancer), reductions, length):
                 advance(len(chunk.numbers))
                 yield push(chunk, glancer.collect())
 
-        yield from one_behind(started())
+        yield from map(Observations.fetch, started()) if frame_by_frame else one_behind(started())
 
 
 def gather(passing: Iterable[Observations]) -> tuple[Observations, str | None]:

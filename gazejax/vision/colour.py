@@ -20,11 +20,12 @@ def rgb(yuv: UInt8[Array, "*batch 3 h w"]) -> Float[Array, "*batch 3 h w"]:
     return jnp.clip(jnp.stack(planes, axis=-3), 0, 1)
 
 
-def grey_planes(pictures: Float[Array, "*batch h w 3"]) -> UInt8[Array, "*batch 3 h w"]:
-    """Converts RGB pictures that run from 0 to 255 to studio-range planes without colour."""
-    y = 16 + pictures @ jnp.array([0.299, 0.587, 0.114]) * (219 / 255)
-    neutral = jnp.full_like(y, 128)
-    return jnp.round(jnp.stack([y, neutral, neutral], axis=-3)).astype(jnp.uint8)
+def studio_planes(colours: Float[Array, "3 h w"]) -> UInt8[Array, "3 h w"]:
+    """Converts red, green and blue from 0 to 1 to studio-range planes. It undoes `rgb`."""
+    red, green, blue = colours
+    y = 0.299 * red + 0.587 * green + 0.114 * blue
+    planes = [16 + 219 * y, 128 + 224 * (blue - y) / 1.772, 128 + 224 * (red - y) / 1.402]
+    return jnp.round(jnp.stack(planes)).astype(jnp.uint8)
 
 
 def lab(planes: Float[Array, "3 h w"]) -> Float[Array, "3 h w"]:
