@@ -16,7 +16,7 @@ from tests.helpers import encode, pixels_of
 
 @pytest.fixture
 def piped(command, monkeypatch):
-    """Runs a command with a file as its standard input, and gives its status, table and messages."""
+    """Runs a command with a file as standard input, and gives its status, table and messages."""
 
     def run(path, verb, *words):
         with path.open("rb") as file:

@@ -145,7 +145,7 @@ def test_a_killed_sweep_resumes_to_the_same_bytes(start, data, local, tmp_path):
     assert (tmp_path / "results.csv").read_bytes() == local
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, data, local, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, command, data, local, tmp_path):
     distributed = pytest.importorskip("distributed")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -163,17 +163,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(start, data, local, 
             n,
             *here,
         )
-        for n in "ab"
+        for n in "abc"
     ]
     with distributed.Client(address, timeout=60, set_as_default=False) as client:
-        client.wait_for_workers(2, timeout=60)
-        process = start(*script(data, tmp_path), "--scheduler", address)
-        while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
-            assert process.poll() is None
-            time.sleep(0.01)
-        workers["ab".index(client.scheduler_info()["workers"][busy[0]]["name"])].kill()
-        assert process.wait(300) == 0
+        client.wait_for_workers(3, timeout=60)
+        batch = ["predict", data, "--out", tmp_path / "cluster"]
+        for words in (script(data, tmp_path), ["gazejax", *batch]):
+            process = start(*words, "--scheduler", address)
+            while not (busy := [worker for worker, tasks in client.processing().items() if tasks]):
+                assert process.poll() is None
+                time.sleep(0.01)
+            workers["abc".index(client.scheduler_info()["workers"][busy[0]]["name"])].kill()
+            assert process.wait(300) == 0
     assert (tmp_path / "results.csv").read_bytes() == local
+    command(*batch[:-1], tmp_path / "here", "--jobs", 1)
+    remote, own = (
+        {path.name: path.read_bytes() for path in (tmp_path / folder).glob("*.csv")}
+        for folder in ("cluster", "here")
+    )
+    assert remote == own and len(own) == 10
 
 
 @pytest.mark.parametrize(

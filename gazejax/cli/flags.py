@@ -60,7 +60,7 @@ def add_video_flags(parser: ArgumentParser) -> None:
         nargs="+",
         type=Path,
         metavar="INPUT",
-        help="a video, a folder of videos (subfolders too) or of numbered pictures, or - for a pipe",
+        help="a video, a folder of videos or of numbered pictures, or - for a pipe",
     )
     add("--out", required=True, metavar="PATH", help="a CSV file, a folder, or - to print it")
     add_force_flag(parser)
