@@ -54,7 +54,7 @@ def export(
     built = registry.build(model, registry.Options(params=params))
     if not isinstance(built, Surprise) or glancing_of(built):
         raise InputError(f"{model} cannot be exported; a surprise model without an encoder can")
-    constants, lens = built.params, camera.lens
+    constants = built.params
     start = surprise.init(constants, camera, fps)
     leaves, structure = jax.tree.flatten((start.memory, start.attention))
 
@@ -64,7 +64,7 @@ def export(
         frame = surprise.Frame(_reduced(picture), interval_s)
         state, info = surprise.step(jax.random.key(seed), state, frame, constants)
         gaze = {
-            "radius_deg": radius_of(built, Gaze(info.gaze_xy[None], info.map[None]), lens)[0],
+            "radius_deg": radius_of(built, Gaze(info.gaze_xy[None], info.map[None]), camera)[0],
             "xy_px": info.gaze_xy * camera.size_px.astype(np.float32),
             "confidence": info.confidence,
             "surprise": info.energy,
