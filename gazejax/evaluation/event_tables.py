@@ -9,7 +9,6 @@ import pandas as pd
 from gazejax.evaluation.summary import Resampling
 from gazejax.metrics import segments
 from gazejax.models.events.base import Cut
-from gazejax.models.events.labels import group
 from gazejax.recordings.actions import BACKGROUND
 
 
@@ -45,8 +44,8 @@ def event_tables(results: Sequence[Segmented]) -> tuple[pd.DataFrame, pd.DataFra
 
 
 def _frame_labels(results: Sequence[Segmented], model: str) -> Sequence[np.ndarray | None]:
-    """A class for every frame: the model's own, or by k-means over the whole data set's events,
-    with as many groups as there are classes."""
+    """A class for every frame: the model's own, or from its way of grouping the whole data set's
+    events, with as many groups as there are classes."""
     cuts, truth = [result.cuts[model] for result in results], [result.truth for result in results]
     lengths = np.concatenate(
         [np.diff(cut.starts, append=len(t)) for cut, t in zip(cuts, truth, strict=True)]
@@ -59,7 +58,7 @@ def _frame_labels(results: Sequence[Segmented], model: str) -> Sequence[np.ndarr
             groups = np.unique(labels, return_inverse=True)[1]
             labels = segments.name_groups(groups, np.concatenate(truth))
     elif len(features) == len(cuts):
-        groups = group(np.concatenate(features), len(set(np.concatenate(truth))))
+        groups = cuts[0].grouping(features, len(set(np.concatenate(truth))))
         labels = segments.name_groups(groups.repeat(lengths), np.concatenate(truth))
     else:
         return [None] * len(results)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from gazejax.models.base import Observer
+from gazejax.models.events.labels import Grouping, by_appearance
 
 
 class Cut(NamedTuple):
@@ -19,6 +20,10 @@ class Cut(NamedTuple):
     """A vector per event, by which like events are grouped."""
     labels: np.ndarray | None = None
     """The name of each event, from a model that knows the names of actions."""
+    confidence: np.ndarray | None = None
+    """How likely each name is to be right, from 0 to 1, if the model can say."""
+    grouping: Grouping = by_appearance
+    """The way of grouping that suits the `features`."""
 
     @classmethod
     def of(
