@@ -7,7 +7,7 @@ that the model takes. Builders import their models late, so that listing them ta
 import difflib
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gazejax.errors import InputError, refuse_unused
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from gazejax.models.trained import Design
 
 DEFAULT_MODEL = "surprise"
+NAMING_MODEL = "surprise-deep"
+"""The model that can name events after examples, and whose labels a batch shares."""
 
 Task = Literal["gaze", "events", "future", "actions"]
 TASKS: dict[Task, str] = {
@@ -109,6 +111,13 @@ def _peaks(
     return SurpriseEvents(1.0 if coarseness is None else coarseness, count, bool(streaming))
 
 
+def _deep_peaks(name: str, coarseness: float | None, count: int | None) -> "Observer":
+    from gazejax.models.events.deep import DEEP_RULE, DeepEvents
+
+    coarseness = 1.0 if coarseness is None else coarseness
+    return DeepEvents(replace(DEEP_RULE, coarseness=coarseness, count=count))
+
+
 def _gate(name: str, features: PathLike | None, streaming: bool | None) -> "Observer":
     from gazejax.models.events.features import feature_source
     from gazejax.models.events.paper import FeatureGate, FrameGate
@@ -176,7 +185,7 @@ MODELS = {
         "the default: expected gaze, and lasting change", _chain, _peaks, future=_drifting
     ),
     "surprise-deep": Model(
-        "the default, with what DINOv2 sees; downloads 88 MB", _chain, future=_drifting
+        "the default, with what DINOv2 sees; downloads 88 MB", _chain, _deep_peaks, future=_drifting
     ),
     "surprise-sampled": Model("one scanpath drawn from the default, by seed", _chain),
     "surprise-paper": Model(

@@ -73,17 +73,26 @@ class SurpriseEvents(Measuring):
         """Finds the events of a whole video from its frames' cues and times."""
         clock_s = on_clock(times_s)
         cues, _ = without_flashes(cues, clock_s)
+        starts, surprise = self.starts(self.whole_curve(cues, clock_s), cues, clock_s)
+        return Cut.of(starts, surprise, cues.look, weighted)
+
+    def whole_curve(self, cues: Cues, clock_s: np.ndarray) -> np.ndarray:
+        """Computes surprise at every tick of a video."""
         total = int(clock_s[-1] * TICKS_PER_S + 1e-6) + 1
         firsts = range(0, total, _BLOCK_TICKS)
         curve = np.concatenate([self.curve(cues, clock_s, first, _BLOCK_TICKS) for first in firsts])
-        curve = curve[:total]
+        return curve[:total]
+
+    def starts(
+        self, curve: np.ndarray, cues: Cues, clock_s: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Gives the row of each event's first frame, and the curve's value at every frame."""
         peaks = self.peaks(curve)
         starts = [frame_at(tick, cues.look, clock_s) for tick in peaks[np.argsort(-curve[peaks])]]
         starts = list(dict.fromkeys([0, *starts]))
         if self.count is not None:
             starts = _exactly(self.count, starts, len(clock_s))
-        per_frame = np.interp(clock_s * TICKS_PER_S, np.arange(total), curve)
-        return Cut.of(np.sort(starts), per_frame, cues.look, weighted)
+        return np.sort(starts), np.interp(clock_s * TICKS_PER_S, np.arange(len(curve)), curve)
 
     def curve(self, cues: Cues, clock_s: np.ndarray, first: int, count: int) -> np.ndarray:
         """Computes surprise at `count` ticks, beginning with tick number `first`."""
