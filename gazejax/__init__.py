@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from gazejax.inference.events import Events
     from gazejax.inference.exporting import export
     from gazejax.inference.prediction import Stream, predict
-    from gazejax.inference.segmentation import segment
+    from gazejax.inference.segmentation import segment, segment_many
     from gazejax.inference.track import Track
     from gazejax.recordings import Recording, open_recording
     from gazejax.training.calibration import calibrate
@@ -44,6 +44,7 @@ __all__ = [
     "open_recording",
     "predict",
     "segment",
+    "segment_many",
     "sweep",
     "train",
     "write_overlay",
@@ -68,6 +69,7 @@ _HOMES = {
     "open_recording": "recordings",
     "predict": "inference.prediction",
     "segment": "inference.segmentation",
+    "segment_many": "inference.segmentation",
     "sweep": "evaluation.sweeps",
     "train": "training.loop",
     "write_overlay": "viz.overlay",

@@ -64,7 +64,8 @@ def plan_outputs(
         for flag, target in targets.items()
     }
     settings = {k: v for k, v in settings_of(flags).items() if k not in suffixes}
-    named = [Path(value) for value in settings.values() if isinstance(value, str | Path)]
+    values = [v for each in settings.values() for v in (each if isinstance(each, list) else [each])]
+    named = [Path(value) for value in values if isinstance(value, str | Path)]
     named += [path for each in inputs.values() for path in each.footage] if joint else []
     shared = code_digest() + stamp(named)
     plans: dict[str, Outputs] = {}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gazejax.cli.flags import (
     add_batch_flags,
+    add_examples_flag,
     add_force_flag,
     add_model_flags,
     add_reading_flags,
@@ -35,6 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--horizons", action="store_true", help="score anticipation instead of present gaze")
     add("--with-training-data", action="store_true", help="also score what a model learnt from")
+    add_examples_flag(parser)
     add_force_flag(parser)
     add_batch_flags(parser)
     add_reading_flags(parser)
@@ -62,6 +64,7 @@ def run(flags: Namespace) -> int:
         **reading_options(flags)._asdict(),
         checkpoint=flags.checkpoint,
         params=flags.params,
+        examples=flags.examples,
     )
     print(scores)
     if flags.out:

@@ -92,6 +92,17 @@ def add_model_flags(parser: ArgumentParser) -> None:
     add("--params", type=Path, metavar="FILE", help="constants from `gazejax calibrate`")
 
 
+def add_examples_flag(parser: ArgumentParser) -> None:
+    """Declares the labelled videos after which events are named."""
+    parser.add_argument(
+        "--examples",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="name events after these labelled videos, with surprise-deep (can be repeated)",
+    )
+
+
 def model_options(flags: Namespace) -> Options:
     """Collects whichever of the models' options a command has."""
     return Options(*(getattr(flags, option.name, None) for option in fields(Options)))

@@ -5,7 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gazejax.cli.flags import add_overlay_height_flag, add_video_flags, model_options
+from gazejax.cli.flags import (
+    add_examples_flag,
+    add_overlay_height_flag,
+    add_video_flags,
+    model_options,
+)
 from gazejax.errors import InputError
 from gazejax.models import registry
 
@@ -28,7 +33,8 @@ def add_flags(parser: ArgumentParser) -> None:
     """Declares the command's flags."""
     add_video_flags(parser)
     add = parser.add_argument
-    add("--model", default="surprise", metavar="NAME", help="see `gazejax models`")
+    add("--model", metavar="NAME", help="see `gazejax models` (default: surprise)")
+    add_examples_flag(parser)
     add(
         "--coarseness", type=float, metavar="X", help="2 gives about half as many events; default 1"
     )
@@ -38,7 +44,7 @@ def add_flags(parser: ArgumentParser) -> None:
         "--groups",
         type=int,
         metavar="N",
-        help="how many labels to use (default: the video decides)",
+        help="how many labels to use (default: the events decide)",
     )
     add("--features", metavar="SOURCE", help="an encoder, a trained c3d, or .npy file(s)")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
@@ -63,24 +69,34 @@ def run(flags: Namespace) -> int:
     named = Path(flags.elan or "").suffix.lower()
     flags.eaf = flags.elan if named in (".eaf", "") else None  # A folder gets both forms.
     flags.elan = None if named == ".eaf" else flags.elan
+    if not flags.model:
+        flags.model = registry.NAMING_MODEL if flags.examples else registry.DEFAULT_MODEL
+    shares_labels = flags.model == registry.NAMING_MODEL and not flags.examples
+    together = _share_labels if shares_labels else None
     is_live = flags.streaming and flags.model == registry.DEFAULT_MODEL and not flags.groups
-    steps = Steps(_OUTPUTS, _build, _compute, _write, as_it_comes=_as_it_comes if is_live else None)
-    return run_batch(flags, steps)
+    as_it_comes = _as_it_comes if is_live else None
+    return run_batch(flags, Steps(_OUTPUTS, _build, _compute, _write, together, as_it_comes))
 
 
 def _build(flags: Namespace) -> object:
-    return registry.build(flags.model, model_options(flags), "events")
+    from gazejax.inference.segmentation import check_groups, event_model
+
+    check_groups(flags.groups, flags.examples)
+    return event_model(flags.model, model_options(flags), flags.examples, flags.fps, progress=True)
 
 
 def _compute(job: "Job") -> "Events":
     from gazejax.inference.segmentation import segment
     from gazejax.inference.track import HEAT_MAP_SIZE
 
+    # Where the encoder runs anyway, the better gaze model comes at no further cost.
+    is_deep = job.flags.model == registry.NAMING_MODEL
+    gaze = registry.NAMING_MODEL if is_deep else registry.DEFAULT_MODEL
     return segment(
         job.video,
         job.model(),
         groups=job.flags.groups,
-        gaze=registry.DEFAULT_MODEL if job.outputs.keys() & {"gaze", "overlay"} else None,
+        gaze=gaze if job.outputs.keys() & {"gaze", "overlay"} else None,
         map_size=HEAT_MAP_SIZE if "overlay" in job.outputs else None,
         fov_deg=job.flags.fov_deg,
         fisheye=job.flags.fisheye,
@@ -93,6 +109,12 @@ def _as_it_comes(job: "Job") -> Iterator["Events"]:
 
     camera = camera_of(job.video, job.flags.fov_deg, job.flags.fisheye)
     return event_rows(job.video, job.model(), camera)
+
+
+def _share_labels(flags: Namespace, videos: list["Events"]) -> list["Events"]:
+    from gazejax.inference.events import share_labels
+
+    return share_labels(videos, flags.groups)
 
 
 def _write(job: "Job", events: "Events") -> None:

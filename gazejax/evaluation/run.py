@@ -10,13 +10,16 @@ from gazejax.errors import InputError
 from gazejax.evaluation import external, selection
 from gazejax.evaluation.frames import Scoring
 from gazejax.evaluation.horizons import score_horizons, with_model_to_beat
-from gazejax.evaluation.lineup import Models, line_up
+from gazejax.evaluation.lineup import Lineup, Models, line_up
 from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.recognition import confusion
 from gazejax.evaluation.scores import Scores, output_files
 from gazejax.files import PathLike, check_outputs
 from gazejax.inference.anticipation import future_model_in
+from gazejax.inference.examples import taught
 from gazejax.models import registry
+from gazejax.models.base import learnt_from
+from gazejax.models.events.deep import DeepEvents
 from gazejax.recordings import Collection, ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import origin_in
@@ -41,6 +44,7 @@ def evaluate(
     seed: int = 0,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
+    examples: Paths | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
     force: bool = False,
@@ -63,6 +67,7 @@ def evaluate(
         fisheye: whether those recordings were made through a fisheye lens.
         offset_s: added to the time of every recorded gaze sample.
         fps: for plain recordings whose video is a folder of pictures.
+        examples: labelled videos after which `surprise-deep` names events. They are not scored.
         jobs: how many local processes to use. None means as many as pay.
         scheduler: the address of a Dask scheduler, whose workers see the files at the same paths.
         force: replaces files in `out` even if they were edited, or are of other recordings.
@@ -80,10 +85,13 @@ def evaluate(
     if horizons and predictions:
         raise InputError("--predictions does not apply to --horizons")
     found = open_recordings(recordings, reading, progress)
-    if models is None:
+    if models is None and examples is not None:
+        models = [registry.NAMING_MODEL]
+    elif models is None:
         models = [future_model_in(checkpoint)] if horizons else _by_default(found, predictions)
     models = with_model_to_beat(models) if horizons else models
-    built = PerProcess(partial(line_up, models, options, _tasks(found.recordings, rules, horizons)))
+    tasks = _tasks(found.recordings, rules, horizons)
+    built = PerProcess(partial(_taught_lineup, models, options, tasks, examples, fps))
     lineup = built()
     usable = selection.select(found, lineup, rules, with_training_data)
     if not usable:
@@ -94,6 +102,10 @@ def evaluate(
     inputs = [path for files in others.values() for path in files if path]
     inputs += [path for each in found.recordings for path in each.files]
     given = {"seed": seed, "predictions": predictions, **reading._asdict(), **vars(options)}
+    if examples is not None:
+        given["examples"] = [
+            n for m in lineup["events"].values() for n in (learnt_from(m) or {}).values()
+        ]
     origin = origin_in(usable, "evaluate", {k: v for k, v in given.items() if v is not None})
     check_outputs(output_files(out, origin, force).values() if out else [], inputs)
 
@@ -119,6 +131,26 @@ def evaluate(
     if out:
         scores.save(out, force=force)
     return scores
+
+
+def _taught_lineup(
+    models: Models,
+    options: registry.Options,
+    tasks: Sequence[registry.Task],
+    examples: Paths | None,
+    fps: float | None,
+) -> Lineup:
+    """The lineup, in which the models that can learn names have been shown any examples."""
+    lineup = line_up(models, options, tasks)
+    if examples is not None and tasks:
+        able = {name: m for name, m in lineup["events"].items() if isinstance(m, DeepEvents)}
+        if not able:
+            raise InputError(
+                f"--examples applies only to {registry.NAMING_MODEL}, on recordings that have "
+                "action labels"
+            )
+        lineup["events"] |= {name: taught(model, examples, fps) for name, model in able.items()}
+    return lineup
 
 
 def _by_default(found: Collection, predictions: PathLike | None) -> list[str]:

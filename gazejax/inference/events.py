@@ -1,12 +1,14 @@
 """A video's events, and their forms as files."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
 
 import numpy as np
 
+from gazejax.errors import InputError
 from gazejax.files import PathLike, write_text
 from gazejax.files.elan import TIER, Annotation, write_eaf
 from gazejax.files.tables import write_columns
@@ -22,7 +24,7 @@ class Events:
     start_s: np.ndarray
     end_s: np.ndarray
     label: np.ndarray
-    """Like events share a number. A trained model gives the names of actions."""
+    """Like events share a number. Examples and trained models give the names of actions."""
     time_s: np.ndarray = field(repr=False)
     """A value per frame, as is `surprise`."""
     surprise: np.ndarray = field(repr=False)
@@ -32,6 +34,12 @@ class Events:
     """Where the video broke, if it did."""
     video_file: Path | None = field(default=None, repr=False)
     """The file that was cut into these events, if the video is one file."""
+    confidence: np.ndarray | None = None
+    """With names from examples, about how likely each is to be right, from 0 to 1."""
+    features: np.ndarray | None = field(default=None, repr=False)
+    """A vector for each event, if the labels are groups of like events."""
+    grouping: Callable | None = field(default=None, repr=False)
+    """The model's way of grouping those vectors."""
 
     def __len__(self) -> int:
         return len(self.start_frame)
@@ -58,6 +66,8 @@ class Events:
         # The provenance record keeps these, so that an edit can be told from saving it again.
         as_predicted = {name: values.tolist() for name, (values, _) in columns.items()}
         columns["surprise"] = (self.surprise[self.start_frame - self.start_frame[0]], ".4g")
+        if self.confidence is not None:
+            columns["confidence"] = (self.confidence, ".3f")
         write_columns(path, columns, force, prediction={"events": as_predicted})
 
     def to_vtt(self, path: PathLike, *, force: bool = False) -> None:
@@ -83,6 +93,24 @@ class Events:
             cells = ([TIER] * len(self), self.start_s, self.end_s, self.label)
             columns = {str(place): (values, ".3f") for place, values in enumerate(cells)}
             write_columns(path, columns, force, separator="\t", header=False)
+
+
+def share_labels(videos: Sequence[Events], groups: int | None = None) -> list[Events]:
+    """Groups the events of several videos afresh, so that a number means the same in each.
+
+    Args:
+        videos: what one model found in each video. Events that have names keep them.
+        groups: how many labels to use in all. By default the events decide.
+    """
+    features = [each.features for each in videos if each.features is not None]
+    if not features:
+        return list(videos)
+    grouping = videos[0].grouping
+    kinds = {each.grouping for each in videos}, {each.shape[1] for each in features}
+    if not grouping or max(map(len, kinds)) > 1:
+        raise InputError("only events that were found by one model can share labels")
+    labels = np.split(grouping(features, groups), np.cumsum([len(each) for each in videos])[:-1])
+    return [replace(each, label=label) for each, label in zip(videos, labels, strict=True)]
 
 
 def _clock(time_s: float) -> str:

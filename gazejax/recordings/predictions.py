@@ -87,7 +87,8 @@ def _has_events(table: Table, events: dict[str, list]) -> bool:
 
 
 def _looks_untouched(table: Table) -> bool:
-    """Whether events are as `segment` leaves them: numbered, and with no gap or overlap."""
+    """Whether events are as `segment` leaves them: with no gap or overlap, and either numbered or
+    named with a confidence."""
     edges = [
         pair
         for pair in (("start_frame", "end_frame"), ("start_s", "end_s"))
@@ -99,7 +100,7 @@ def _looks_untouched(table: Table) -> bool:
     spans = [table.points(*pair)[order] for pair in edges]
     labels = list(dict.fromkeys(map(_plain, table.text("label")[order])))
     tiles = all((span[1:, 0] == span[:-1, 1]).all() for span in spans)
-    return tiles and all(label.isdigit() for label in labels)
+    return tiles and ("confidence" in table or all(label.isdigit() for label in labels))
 
 
 def _plain(label: object) -> str:
