@@ -12,7 +12,8 @@ from gazejax.training import calibration
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(calibration, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(calibration.descent, "_BATCH_ROWS", 2)
+    monkeypatch.setattr(calibration.descent, "_STEPS", 15)
 
 
 @pytest.fixture(scope="module")
@@ -37,12 +38,12 @@ def test_calibration_finds_a_tilt_and_its_file_is_used(tilted, tmp_path):
     fit = gazejax.calibrate(tilted, tmp_path / "params.json")
     assert fit.folds == "3 folds of recordings"
     assert fit.constants["prior_below_deg"] < 3 and fit.calibrated_deg < 0.7 * fit.default_deg
-    scores = gazejax.evaluate(tilted, params=tmp_path / "params.json")
+    scores = gazejax.evaluate(tilted, params=tmp_path / "params.json", with_training_data=True)
     assert scores.gaze["error_deg"]["surprise"] < 0.7 * fit.default_deg
+    assert fit.constants["hold_s"] != 0.12 and fit.constants["radius_scale"] < 0.9
 
 
-def test_one_recording_is_cross_validated_over_time(command, recordings, tmp_path, monkeypatch):
-    monkeypatch.setattr(calibration, "_STEPS", 2)
+def test_one_recording_is_cross_validated_over_time(command, recordings, tmp_path):
     status, out, _ = command("calibrate", recordings / "take0.mp4", "--out", tmp_path / "p.json")
     assert status == 0 and "4 folds of stretches of time" in out
     assert (
@@ -58,7 +59,7 @@ def test_long_material_is_sampled_evenly(tilted, monkeypatch, every):
         )
         for r in tilted
     ]
-    monkeypatch.setattr(calibration, "MAX_FRAMES", 150)
+    monkeypatch.setattr(calibration.examples, "MAX_FRAMES", 150)
     examples = calibration.collect(tilted, surprise.Params(), [])
     assert len(examples.recording) < 250 and set(examples.recording) == {0, 1, 2}
 
@@ -82,7 +83,9 @@ def test_a_version_1_file_opens(frames, tmp_path):
     ("content", "cause"),
     [
         ("{", "not valid JSON"),
-        ('{"fov_deg": 60}', "not a file from"),
+        ('{"fov_deg": 60}', "did not write it"),
+        ('{"format_version": 3}', "not a file from"),
+        ('{"format_version": 3, "constants": {}, "model": "gbvs"}', "model must be one of"),
         ('{"format_version": 9, "constants": {}}', "update gazejax"),
         ('{"format_version": 1, "constants": {"lead": 1}}', "no constant 'lead'"),
         ('{"format_version": 1, "constants": {"decay": 1}}', "no constant 'decay'"),

@@ -68,14 +68,8 @@ class Params(belief.Params):
         return super().log_odds(percept) + from_tokens
 
     def calibrated(self, constants: Mapping[str, float]) -> "Params":
-        """Takes from a calibration of `surprise` what it says of the wearer and the camera.
-
-        Its gains and its radius were fitted to other cues, so they are left out. A measured mount
-        replaces the estimated one.
-        """
-        own = ("change_gain", "contrast_gain", "radius_scale")
-        kept = {name: value for name, value in constants.items() if name not in own}
-        return self._replace(**kept, mount_gain=0.0 if "prior_below_deg" in kept else 1.0)
+        """A copy with calibrated constants, whose measured mount replaces the estimated one."""
+        return self._replace(**constants, mount_gain=0.0 if "prior_below_deg" in constants else 1.0)
 
 
 class State(NamedTuple):

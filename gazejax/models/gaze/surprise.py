@@ -25,7 +25,7 @@ def load(name: str, constants: PathLike | None = None) -> "Surprise":
     if constants is None:
         return Surprise(surprise.PRESETS[name])
     stored = constants_file.read(Path(constants))
-    return Surprise(surprise.PRESETS[name].calibrated(stored.constants), stored.learnt_from)
+    return Surprise(stored.applied_to(surprise.PRESETS[name]), stored.learnt_from)
 
 
 @dataclass(frozen=True)

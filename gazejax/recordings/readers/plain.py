@@ -143,9 +143,18 @@ def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) ->
     xy = read_points(table, path, size_px)
     times_s = _times_s(table, path, frames_s)
     table.refuse(np.isnan(times_s) & np.isfinite(xy[:, 0]), "x_px", "has no time or frame")
+    times_s = _marks_on_frames(times_s, frames_s)
     flagged = "fixation" in table and table.filled("fixation").any()
     fixation = table.flags("fixation") if flagged else None
     return Samples(times_s, xy, fixation, path.name)
+
+
+def _marks_on_frames(times_s: np.ndarray, frames_s: np.ndarray) -> np.ndarray:
+    """Puts a few marked looks on their nearest frames, which typed times may miss by too much."""
+    if len(times_s) > 1 and np.median(np.diff(np.sort(times_s))) < _DISAGREEMENT_S:
+        return times_s
+    closest_s = frames_s[nearest(frames_s, times_s)]
+    return np.where(abs(closest_s - times_s) <= _DISAGREEMENT_S, closest_s, times_s)
 
 
 def read_points(table: Table, path: Path, size_px: tuple[int, int]) -> np.ndarray:
