@@ -27,11 +27,12 @@ def encode(
     rotation=None,
     options=None,
     audio_s=0,
+    container_format=None,
 ):
     """Writes a video with PyAV alone, so that readers are not tested against our own writer."""
     path.parent.mkdir(parents=True, exist_ok=True)
     muxer = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
-    with av.open(str(path), "w", container_options=muxer) as container:
+    with av.open(str(path), "w", container_format, container_options=muxer) as container:
         stream = container.add_stream(codec, round(fps), options or {})
         stream.codec_context.height, stream.codec_context.width = frames.shape[1:3]
         stream.codec_context.pix_fmt = pix_fmt

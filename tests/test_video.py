@@ -1,15 +1,17 @@
 from fractions import Fraction
+from functools import partial
 
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from gazejax import InputError, InputWarning
 from gazejax.errors import DamagedVideo
 from gazejax.surprise import REDUCTION
-from gazejax.video import open_video
+from gazejax.video import Reduction, open_video
 from gazejax.video.encode import write_video
+from gazejax.video.stills import encode_picture
 from tests.helpers import encode, pixels_of, reduced
 
 CONTAINERS = [
@@ -113,11 +115,134 @@ def test_numbered_pictures_come_in_numeric_order(tmp_path, frames):
         open_video(tmp_path, fps=20)
 
 
-def test_a_photograph_is_turned_as_its_exif_says(tmp_path, frames):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(frames[0])).save(tmp_path / "1.jpg", exif=exif, quality=95)
-    assert difference(pixels_of(open_video(tmp_path, fps=1)), frames[:1]) < 3
+@pytest.mark.parametrize("name", ["1.jpg", "1.png", "1.tif"])
+def test_a_photograph_is_turned_as_its_exif_says(tmp_path, frames, name):
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        Image.fromarray(frames[0]).save(tmp_path / name, exif=exif)
+        with Image.open(tmp_path / name) as stored:
+            upright = np.asarray(ImageOps.exif_transpose(stored))
+        for source in (tmp_path, tmp_path / name):
+            np.testing.assert_array_equal(pixels_of(open_video(source, fps=1)), upright[None])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [("1.png", "deep"), ("1.tif", "deep"), ("1.pgm", "deep"), ("1.png", "P"), ("1.jpg", "CMYK")],
+)
+def test_pictures_of_any_depth_and_mode_look_as_they_should(tmp_path, frames, name, kind):
+    if kind == "deep":
+        expected = frames[0, :, :, 1:2]
+        Image.fromarray(expected[..., 0].astype(np.uint16) * 257).save(tmp_path / name)
+    else:
+        picture = Image.fromarray(frames[0]).convert(kind)
+        picture.save(tmp_path / name, quality=100)
+        expected = np.asarray(picture.convert("RGB"))
+    assert difference(pixels_of(open_video(tmp_path / name))[0], expected) < 0.5
+
+
+def test_what_is_transparent_is_black(tmp_path, frames):
+    alpha = np.tile(np.uint8([0, 128, 255]), (144, 64))[..., None]
+    Image.fromarray(np.concatenate([frames[0], alpha], axis=2)).save(tmp_path / "1.png")
+    assert difference(pixels_of(open_video(tmp_path / "1.png"))[0], alpha / 255 * frames[0]) < 0.5
+
+
+def test_a_gif_keeps_its_delays_and_says_where_it_is_cut(tmp_path, frames):
+    path, small = tmp_path / "a.gif", frames[:60:10, ::2, ::2]
+    path.write_bytes(encode_picture(small, ".gif", duration=[500, 40, 40, 0, 40, 40]))
+    video, expected_s = open_video(path), [0, 0.5, 0.54, 0.58, 0.68, 0.72]
+    assert list(times_of(video)) == list(video.times_s()) == expected_s and video.fps == 25
+    assert difference(pixels_of(video), small) < 4
+    assert [each.number for each in open_video(path, start_s=0.55).pictures()] == [3, 4, 5]
+    path.write_bytes(path.read_bytes()[:-300])
+    times_s, damage = open_video(path).listing()
+    assert list(times_s) == expected_s[:5] and "near frame 5" in damage
+
+
+def test_a_broken_picture_is_named(tmp_path, frames):
+    for number in range(3):
+        (tmp_path / f"{number}.jpg").write_bytes(encode_picture(frames[number], ".jpg"))
+    (tmp_path / "2.jpg").write_text("not found")
+    with pytest.raises(DamagedVideo, match=r"frame 2: .*2\.jpg: is not a picture"):
+        times_of(open_video(tmp_path, fps=1))
+
+
+@pytest.mark.parametrize("name", ["a.avi", "%d.jpg"])
+def test_jpegs_are_decoded_no_larger_than_is_needed(tmp_path, frames, name):
+    path = encode(tmp_path / name, frames[:3], 20, "mjpeg", "yuvj420p", options={"qmax": "2"})
+    video = open_video(path if path.exists() else tmp_path, fps=20)
+    form = Reduction(16, 16, "rgb24")
+    small = video.reduced_to([form])
+    assert next(small.pictures()).frame.width == 48
+    assert next(small.pictures(for_display=True)).frame.width == 192
+    assert next(video.reduced_to([form, REDUCTION]).pictures()).frame.width == 192
+    in_full = [video.reducer(form)(picture.frame) for picture in video.pictures()]
+    assert difference(reduced(video, form), np.array(in_full)) < 2
+
+
+def _planes(rgb, red, blue):
+    luma = rgb @ [red, 1 - red - blue, blue]
+    return luma, (rgb[..., 2] - luma) / (2 - 2 * blue), (rgb[..., 0] - luma) / (2 - 2 * red)
+
+
+def _ycgco(rgb):
+    return rgb @ [0.25, 0.5, 0.25], rgb @ [-0.25, 0.5, -0.25], rgb @ [0.5, 0, -0.5]
+
+
+def _constant_luminance(rgb):
+    luma = 1.099 * (((rgb + 0.099) / 1.099) ** (1 / 0.45) @ [0.2627, 0.678, 0.0593]) ** 0.45 - 0.099
+    blue, red = rgb[..., 2] - luma, rgb[..., 0] - luma
+    return luma, blue / np.where(blue > 0, 1.5816, 1.9404), red / np.where(red > 0, 0.9936, 1.7184)
+
+
+def _stored(planes, full_range=False, chroma_span=224):
+    luma, *chroma = planes
+    black, span, chroma_span = (0, 255, 255) if full_range else (16, 219, chroma_span)
+    stored = [black + span * luma, *(128 + chroma_span * each for each in chroma)]
+    return np.round(stored).astype(np.uint8)
+
+
+def _tagged(path, planes, matrix, full_range=False):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", 1, {"qp": "0"}, width=64, height=64)
+        encoder = stream.codec_context
+        encoder.pix_fmt, encoder.colorspace, encoder.color_range = "yuv444p", matrix, 1 + full_range
+        container.mux(
+            [*stream.encode(av.VideoFrame.from_ndarray(planes, "yuv444p")), *stream.encode()]
+        )
+    return open_video(path)
+
+
+@pytest.mark.parametrize("full_range", [False, True])
+@pytest.mark.parametrize(
+    ("matrix", "to_planes"),
+    [
+        (1, partial(_planes, red=0.2126, blue=0.0722)),
+        (6, partial(_planes, red=0.299, blue=0.114)),
+        (8, _ycgco),
+        (9, partial(_planes, red=0.2627, blue=0.0593)),
+        (10, _constant_luminance),
+    ],
+)
+def test_colours_follow_the_videos_own_matrix_and_range(
+    tmp_path, rng, matrix, to_planes, full_range
+):
+    rgb = rng.uniform(0.15, 0.9, (4, 4, 3)).repeat(16, 0).repeat(16, 1)
+    planes = _stored(to_planes(rgb), full_range, 219 if matrix == 8 else 224)
+    video = _tagged(tmp_path / "a.mp4", planes, matrix, full_range)
+    assert difference(pixels_of(video)[0], 255 * rgb) < 1
+    expected = _stored(_planes(rgb, 0.299, 0.114))
+    assert difference(reduced(video, REDUCTION)[0], expected) < 1
+    assert difference(reduced(video, Reduction(4, 4, "yuv444p"))[0], expected[:, ::16, ::16]) < 1
+
+
+def test_every_colour_tag_is_read(tmp_path):
+    grey = np.linspace(0, 1, 64)[None].repeat(64, 0)
+    for matrix in range(1, 16):
+        video = _tagged(tmp_path / "a.mp4", _stored([grey, 0 * grey, 0 * grey]), matrix)
+        assert difference(pixels_of(video)[0], 255 * grey[..., None]) < 1.5
+        assert difference(reduced(video, REDUCTION)[0, 0], 16 + 219 * grey) < 1.5
 
 
 @pytest.mark.parametrize(("name", "codec"), CONTAINERS[:4])

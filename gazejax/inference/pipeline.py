@@ -179,6 +179,7 @@ def observe(
     reductions = {observer.reduction for observer in observers.values() if observer.reduction}
     size_px = (video.width_px, video.height_px)
     glancer = Glancer(runner.requests, size_px, video.orientation, video.stills)
+    video = video.reduced_to([*reductions, *glancer.reductions])
     push = runner.push_stills if video.stills else runner.push
     length = 1 if frame_by_frame else CHUNK_FRAMES
     with progress_bar(video.name, video.span_s * video.fps, " frames", progress) as advance:

@@ -118,10 +118,13 @@ class Glancer:
         self._grids = {request: request.grid(*size_px) for request in requests}
         self._encoder, self._stills = fastest_encoder(), stills
         side = self._encoder.cell_px
-        self._reducers = {
-            (rows, columns): Reducer(Reduction(rows * side, columns * side, "rgb24"), orientation)
+        forms = {
+            (rows, columns): Reduction(rows * side, columns * side, "rgb24")
             for rows, columns in self._grids.values()
         }
+        self.reductions = list(forms.values())
+        """The forms in which the encoder sees frames."""
+        self._reducers = {grid: Reducer(form, orientation) for grid, form in forms.items()}
         self._periods: dict[Glancing, int] = {}
         self._taken: dict[Glancing, dict[int, Encoding]] = {request: {} for request in self._grids}
         self._row = 0

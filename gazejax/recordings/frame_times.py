@@ -20,7 +20,7 @@ _DRIFT = 1e-4
 """How much faster or slower than the tracker's clock a camera's may run."""
 _IN_STEP_FRAMES = 0.75
 """Times that differ by less than this share of a frame belong together. A slip is a whole one."""
-_USUAL_SURPLUS = 2
+USUAL_SURPLUS = 2
 """So many frames or times are often left over when a recording stops."""
 _MAX_SURPLUS_S, _MAX_SURPLUS_SHARE = 2.0, 0.01
 """More than both left over, with nothing to show at which end, is a video that someone cut."""
@@ -93,13 +93,13 @@ def pair(
         return Pairing(by_row)
     elif same_length or filled or thinned:
         clock_s = by_time
-    elif evenly_stamped and (damaged or abs(len(video_s) - len(listed_s)) <= _USUAL_SURPLUS):
+    elif evenly_stamped and (damaged or abs(len(video_s) - len(listed_s)) <= USUAL_SURPLUS):
         # Older software stamps frames at the nominal rate, whenever they were taken.
         return Pairing(by_row, f"{counts}, and its frames are assumed to pair with the first times")
     else:
         raise InputError(f"{counts}, and its timestamps do not show which belong together")
 
-    if start_is_known or abs(surplus_s) <= (_USUAL_SURPLUS + 0.5) * frame_s:
+    if start_is_known or abs(surplus_s) <= (USUAL_SURPLUS + 0.5) * frame_s:
         return Pairing(clock_s)
     allowed_s = max(min(_MAX_SURPLUS_S, video_s[-1]), _MAX_SURPLUS_SHARE * video_s[-1])
     if abs(surplus_s) > allowed_s:

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import av
 import numpy as np
 
 from gazejax.errors import DamagedVideo, InputError
-from gazejax.recordings.frame_times import pair
+from gazejax.recordings.frame_times import USUAL_SURPLUS, pair
 from gazejax.video import Reduction, Video, open_video
 from gazejax.video.base import MAX_HOURS
+from gazejax.video.container import VideoFile
 from gazejax.video.parts import Part, VideoInParts
 
 _THUMBNAIL = Reduction(32, 32, "rgb24")
@@ -68,7 +68,9 @@ class Timeline(NamedTuple):
             return cls(None, size_px, listed_s - listed_s[0], listed_s)
         video = open_video(path)
         timeline = cls.of(video)
-        lead_s = _lost_lead_s(video) if len(timeline.time_s) < len(listed_s) else 0.0
+        lead_s = 0.0
+        if isinstance(video, VideoFile) and len(timeline.time_s) < len(listed_s):
+            listed_s, lead_s = _without_broken_frames(video, listed_s), video.lost_lead_s
         repeats = partial(_repeats, video, timeline.time_s)
         try:
             clock_s, assumption = pair(
@@ -148,10 +150,10 @@ def _repeats(video: Video, times_s: np.ndarray, first: int, last: int) -> bool:
     return bool(len(usual)) and bool(np.median(near[:count]) < _REPEAT_SHARE * np.median(usual))
 
 
-def _lost_lead_s(video: Video) -> float:
-    """How long after the start of its stream a video's first readable frame comes."""
-    if not video.origin_s:
-        return 0.0
-    with av.open(str(video.files[0].absolute())) as container:
-        stream = container.streams.video[0]
-        return video.origin_s - float((stream.start_time or 0) * (stream.time_base or 0))
+def _without_broken_frames(video: VideoFile, listed_s: np.ndarray) -> np.ndarray:
+    """Drops the times of frames in mid-file that do not decode, if each stored frame has a time."""
+    shown = video.stored_frames()
+    if video.first.delay or not 0 <= len(listed_s) - len(shown) <= USUAL_SURPLUS:
+        return listed_s
+    broken = np.flatnonzero(~shown)
+    return np.delete(listed_s, broken[broken > video.first.place])

@@ -1,17 +1,18 @@
 """What every source of frames has in common."""
 
+import dataclasses
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import av
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
 
 from gazejax.errors import InputError
+from gazejax.video.colour import Converter
 from gazejax.vision.reduction import Reduction
 
 MAX_SIDE_PX = 8192
@@ -29,6 +30,8 @@ class Picture(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """The time of each frame of a whole video, and a line about any footage that is lost."""
+
     times_s: np.ndarray
     damage: str | None = None
 
@@ -55,21 +58,15 @@ class Reducer:
 
     def __init__(self, reduction: Reduction, orientation: Orientation) -> None:
         self._reduction, self._orientation = reduction, orientation
-        self._scaler = VideoReformatter()  # Setting one up costs more than using it.
+        self._convert = Converter()
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
+        """Returns the frame's pixels, in the shape that the reduction gives."""
         height, width, pixel_format = self._reduction
         swap, mirror_x, mirror_y = self._orientation
-        planar = pixel_format == "yuv444p"
-        pixels = self._scaler.reformat(
-            frame,
-            *((height, width) if swap else (width, height)),
-            pixel_format,
-            interpolation="AREA",
-            dst_color_range=ColorRange.MPEG if planar else None,
-            threads=1,
-        ).to_ndarray()
-        y_axis = int(planar)
+        size = (height, width) if swap else (width, height)
+        pixels = self._convert(frame, *size, pixel_format).to_ndarray()
+        y_axis = int(pixel_format == "yuv444p")
         if swap:
             pixels = pixels.swapaxes(y_axis, y_axis + 1)
         if mirror_x:
@@ -81,7 +78,7 @@ class Reducer:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Video(ABC):
-    """A sequence of timed frames that can be read any number of times."""
+    """A sequence of timed frames that can be read any number of times. `open_video` makes one."""
 
     name: str
     width_px: int
@@ -99,6 +96,8 @@ class Video(ABC):
     """Whether the frames are unrelated pictures, each to be seen afresh."""
     start_s: float = 0.0
     end_s: float = math.inf
+    needed_px: tuple[int, int] | None = None
+    """The largest width and height to which frames will be reduced, if `reduced_to` has said."""
 
     def __post_init__(self) -> None:
         if max(self.width_px, self.height_px) > MAX_SIDE_PX:
@@ -138,16 +137,32 @@ class Video(ABC):
             raise InputError(f"{self.name}: has no frame from {self.start_s:g} s{until}")
 
     def reducer(self, reduction: Reduction | None = None) -> Reducer:
-        """A converter for this video's frames; by default to full-size RGB."""
+        """Makes a function that turns this video's frames into arrays, by default of full RGB."""
         full_size = Reduction(self.height_px, self.width_px, "rgb24")
         return Reducer(reduction or full_size, self.orientation)
 
+    def reduced_to(self, reductions: Iterable[Reduction]) -> Self:
+        """Returns the same video for use in these forms only, which lets JPEGs be decoded small."""
+        sizes = [(1, 1), *((form.width, form.height) for form in reductions)]
+        widths, heights = zip(*sizes, strict=True)
+        return dataclasses.replace(self, needed_px=(max(widths), max(heights)))
+
+    @property
+    def halvings(self) -> int:
+        """How often a JPEG decoder may halve the frames' sides, at no loss to what is needed."""
+        width, height = self.needed_px or (self.width_px, self.height_px)
+        # Colour is stored at half the size, and a side that does not divide would be stretched.
+        spare = min(self.width_px / width, self.height_px / height) / 2
+        divisor = math.gcd(self.width_px, self.height_px)
+        return sum(factor <= spare and divisor % factor == 0 for factor in (2, 4, 8))
+
     def times_s(self) -> np.ndarray:
+        """Lists the time of each frame of the whole video, in seconds from the first."""
         return self.listing().times_s
 
     @abstractmethod
     def listing(self) -> Listing:
-        """What can be known of the whole video's frames without decoding them."""
+        """Lists what can be known of the whole video's frames without decoding them all."""
 
     @abstractmethod
     def _pictures(self, for_display: bool) -> Iterator[Picture]:

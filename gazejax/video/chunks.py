@@ -24,11 +24,12 @@ def chunks(
 ) -> Iterator[Chunk]:
     """Decodes the video once, reducing each frame once to each form."""
     reducers = {reduction: video.reducer(reduction) for reduction in reductions}
+    pictures = video.reduced_to(reducers).pictures()
     numbers: list[int] = []
     times_s: list[float] = []
     damage = None
     try:
-        for picture in video.pictures():
+        for picture in pictures:
             if not numbers:  # Fresh arrays: a model may still be reading the last ones.
                 pixels = {form: np.zeros((length, *form.shape), np.uint8) for form in reducers}
             for form, reduce in reducers.items():

@@ -47,7 +47,9 @@ class Restarts:
             self._shift = self._latest + self._frame_ticks - stamp
             earlier.clear()
         stamp += self._shift
-        self._decoded_at, self._latest = decoded_at, max(self._latest, stamp)
+        self._decoded_at = decoded_at
+        if stamp > self._latest:
+            self._latest = stamp
         earlier.append(self._latest)
         return stamp, restarted
 

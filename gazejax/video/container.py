@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -15,7 +14,7 @@ from gazejax.errors import DamagedVideo, InputError
 from gazejax.video.base import TIME_TOLERANCE_S, Listing, Orientation, Picture, Video
 from gazejax.video.clock import FrameClock
 from gazejax.video.reading import Reading
-from gazejax.video.streams import nominal_fps, open_container, played_stream
+from gazejax.video.streams import is_mp4, nominal_fps, open_container, played_stream
 from gazejax.video.survey import FirstFrame, Survey, survey
 
 MADE_BY = "gazejax"
@@ -30,23 +29,29 @@ class VideoFile(Video):
     tick_s: float
     """The unit of the stream's timestamps."""
     first: FirstFrame
+    lost_lead_s: float
+    """How long after the start of its stream the first frame that decodes comes."""
+    probed: bool
+    """Whether FFmpeg must probe the file. An MP4's header says all that decoding needs."""
+    surveyed: list[Survey] = field(default_factory=list, repr=False)
+    """The survey once it has been made, which all ranges of the file share."""
 
     @classmethod
     def open(cls, path: Path, fps: float | None = None) -> Self:
         """Reads a file's header and first frame. `fps` serves only a stream without timestamps."""
-        with open_container(path) as container:
+        probed = not is_mp4(path)
+        with open_container(path, probed) as container:
             stream = played_stream(container, path)
-            decoder = stream.codec_context
-            decoder.thread_count = 1
             reading = Reading(container, stream, nominal_fps(stream))
-            decoded = next(reading.frames(reading.packets()), None)
-            if decoded is None:
+            if (decoded := reading.first_frame()) is None:
                 raise InputError(f"{path}: no frame of it decodes")
             frame, place, stamp = decoded
             if math.isnan(stamp):  # The last frames of an AVI have none, and it may have no others.
                 stamp = reading.stamps[place]
             orientation = Orientation.of(frame)
-            size = (round(frame.width * (stream.sample_aspect_ratio or 1)), frame.height)
+            aspect = stream.sample_aspect_ratio or reading.decoder.sample_aspect_ratio or 1
+            size = (round(frame.width * aspect), frame.height)
+            origin_s = 0.0 if math.isnan(stamp) else stamp * reading.tick_s
             width, height = size[::-1] if orientation.swap else size
             return cls(
                 name=str(path),
@@ -56,12 +61,14 @@ class VideoFile(Video):
                 orientation=orientation,
                 fps=fps if fps and math.isnan(stamp) else nominal_fps(stream),
                 duration_s=container.duration / av.time_base if container.duration else None,
-                origin_s=0.0 if math.isnan(stamp) else stamp * reading.tick_s,
+                origin_s=origin_s,
                 stream_index=stream.index,
                 tick_s=reading.tick_s,
                 first=FirstFrame(
-                    place, stamp, decoder.reorder_depth, frame.interlaced_frame, decoder.name
+                    place, stamp, reading.decoder.reorder_depth, frame.interlaced_frame
                 ),
+                lost_lead_s=origin_s and origin_s - (stream.start_time or 0) * reading.tick_s,
+                probed=probed,
             )
 
     def listing(self) -> Listing:
@@ -71,20 +78,26 @@ class VideoFile(Video):
         damage = f"{self.name}: is damaged or cut short" if self._survey.damaged else None
         return Listing(times_s, damage)
 
-    @cached_property
+    def stored_frames(self) -> np.ndarray:
+        """Tells for each frame, in the order in which they are stored, whether it is shown."""
+        return np.isin(np.arange(len(self._survey.findings.stamps)), self._survey.places)
+
+    @property
     def _survey(self) -> Survey:
-        return survey(self._reading, self.first)
+        if not self.surveyed:
+            self.surveyed.append(survey(self._reading, self.first))
+        return self.surveyed[0]
 
     @contextmanager
     def _reading(self) -> Iterator[Reading]:
-        with open_container(self.files[0]) as container:
+        with open_container(self.files[0], self.probed) as container:
             stream = container.streams[self.stream_index]
             assert isinstance(stream, av.VideoStream)
             yield Reading(container, stream, self.fps)
 
     def _pictures(self, for_display: bool) -> Iterator[Picture]:
         if self.start_s:
-            times_s, (places, _, entries, _) = self.times_s(), self._survey
+            times_s, places, entries = self.times_s(), self._survey.places, self._survey.entries
             wanted = int(np.searchsorted(times_s[:-1], self.start_s - TIME_TOLERANCE_S))
             # Not every key frame gives a picture at once: some only begin a gradual refresh.
             for entry in entries[(entries > 0) & (entries <= places[wanted:].min())][:-4:-1]:
@@ -100,10 +113,12 @@ class VideoFile(Video):
     ) -> Iterator[Picture]:
         """Decodes from the packet at `entry`. Past the first, it needs the listed `times_s`."""
         with self._reading() as reading:
-            reading.use_threads(for_display)
+            reading.use_threads(for_display, self.halvings)
             clock = FrameClock(self.first.stamp, self.tick_s, self.fps)
-            packets = (placed for placed in reading.packets() if placed[0] >= entry)
-            number, time_s, broke_at = -1, 0.0, None
+            packets = (
+                reading.packets_again(self._survey.findings, entry) if entry else reading.packets()
+            )
+            number, time_s, broke_at, losses = -1, 0.0, None, reading.losses
             for frame, place, stamp in reading.frames(packets):
                 if number < 0 and times_s is not None:
                     listed = np.flatnonzero(self._survey.places == place)
@@ -113,13 +128,13 @@ class VideoFile(Video):
                     before_s = float(times_s[number]) if number >= 0 else None
                     clock = FrameClock(self.first.stamp, self.tick_s, self.fps, before_s)
                 number, time_s = number + 1, clock.show(stamp)
-                if not broke_at and any(entry <= loss <= place for loss in reading.losses):
+                if losses and not broke_at and any(entry <= loss <= place for loss in losses):
                     broke_at = f"frame {number} ({time_s:.2f} s)"
                 if time_s >= self.end_s - TIME_TOLERANCE_S:
                     break
                 yield Picture(number, time_s, frame)
             else:
-                if not broke_at and any(entry <= loss for loss in reading.losses):
+                if not broke_at and any(entry <= loss for loss in losses):
                     broke_at = f"frame {number + 1} ({time_s:.2f} s)"
             if broke_at:
                 raise DamagedVideo(f"{self.name}: is damaged or cut short near {broke_at}")
@@ -128,12 +143,9 @@ class VideoFile(Video):
 def is_own_video(path: Path) -> bool:
     """Whether gazejax wrote a file, which is then an overlay."""
     try:
-        with open_container(path) as container:
+        if not is_mp4(path):
+            return False
+        with open_container(path, probe=False) as container:
             return container.metadata.get("comment") == MADE_BY
     except InputError:
         return False
-
-
-def read_image(path: Path) -> av.VideoFrame:
-    """The first frame of a picture or video file."""
-    return next(VideoFile.open(path).pictures(for_display=True)).frame

@@ -2,10 +2,12 @@
 
 from collections import deque
 from itertools import pairwise
+from pathlib import Path
 
 import av
 from av.container import InputContainer
 
+from gazejax.video.bitstream import length_bytes
 from gazejax.video.streams import kind_of, nominal_fps
 
 # Containers whose header states a length, against which a cut shows.
@@ -18,6 +20,7 @@ _RECENT_PACKETS = 17
 _FLAG_LEAD_PACKETS = 3
 # FFmpeg takes a longer jump in a transport stream for the clock of another recording.
 _OTHER_RECORDING_S = 10.0
+_SYNC_BYTE = b"G"
 # Matroska's own headers between two packets are far shorter than this.
 _SKIPPED_BYTES = 512
 
@@ -34,7 +37,7 @@ class DamageWatch:
         decoder = stream.codec_context
         self._is_jpeg = decoder.name == "mjpeg"
         self._has_headers = decoder.codec.canonical_name in _HEADED_CODECS
-        self._has_lengths = _begins_with_lengths(decoder.name, decoder.extradata or b"")
+        self._has_lengths = length_bytes(decoder.name, decoder.extradata or b"") == 4
         self._recent: dict[int, deque[_Timing]] = {}
         self._lead_s = 0.0
         self._video_packets = 0
@@ -51,25 +54,27 @@ class DamageWatch:
                 # A stated length includes the samples that prime a sound codec, before 0.
                 self._lead_s = max(self._lead_s, -float((packet.pts or 0) * packet.time_base))
         recent.append((packet.pts, packet.dts, packet.duration))
-        if self._kind == "matroska" and (position := packet.pos or 0) != self._block_position:
-            self._skipped_bytes |= 0 < self._read_bytes < position - _SKIPPED_BYTES
-            self._block_position = self._read_bytes = position
-        self._read_bytes += packet.size
+        if self._kind == "matroska":
+            if (position := packet.pos or 0) != self._block_position:
+                self._skipped_bytes |= 0 < self._read_bytes < position - _SKIPPED_BYTES
+                self._block_position = self._read_bytes = position
+            self._read_bytes += packet.size
 
     def lost_at(self, packet: av.Packet, restarted: bool) -> bool:
         """Whether footage is missing in or just before the video packet that was last noted."""
         self._video_packets += 1
         if self._kind == "mpegts":
             return self._hole_in_transport_stream(packet, restarted)
-        skipped, self._skipped_bytes = self._skipped_bytes, False
-        # Matroska passes over what it cannot parse in silence, and so does its clock.
-        if skipped and not packet.has_sidedata("matroska_block_additional") and self.pause_s():
-            return True
-        head = bytes(memoryview(packet)[:16])
+        if self._skipped_bytes:
+            self._skipped_bytes = False
+            # Matroska passes over what it cannot parse in silence, and so does its clock.
+            if not packet.has_sidedata("matroska_block_additional") and self.pause_s():
+                return True
+        head = memoryview(packet)[:16]
         if self._has_lengths:
             return not 0 < int.from_bytes(head[:4]) <= packet.size - 4
         if self._is_jpeg:
-            return not head.startswith(b"\xff\xd8") and b"\xff\xd8" not in bytes(packet)
+            return head[:2] != b"\xff\xd8" and b"\xff\xd8" not in bytes(packet)
         return self._has_headers and packet.size > 16 and not any(head)
 
     def pause_s(self) -> float:
@@ -88,7 +93,8 @@ class DamageWatch:
     def _hole_in_transport_stream(self, packet: av.Packet, restarted: bool) -> bool:
         """A transport stream flags every break in its counters, joins between segments included.
 
-        After a join the clock restarts, or a key frame follows on time or on another clock.
+        After a join the clock restarts, or a key frame follows on another clock, or on time
+        and with a new counter.
         """
         if self._since_flag is None:
             self._since_flag = [] if packet.is_corrupt else None
@@ -97,11 +103,22 @@ class DamageWatch:
         if restarted or (packet.is_keyframe and pause_s > _OTHER_RECORDING_S):
             self._since_flag = None
             return False
-        self._since_flag.append(packet.is_keyframe)
+        self._since_flag.append(packet.is_keyframe and self._counts_from_zero(packet))
         if not pause_s and len(self._since_flag) < _FLAG_LEAD_PACKETS:
             return False
         key_frames, self._since_flag = self._since_flag, None
         return bool(pause_s) or not any(key_frames)
+
+    def _counts_from_zero(self, packet: av.Packet) -> bool:
+        """Whether the counter starts afresh at a packet, as a new segment's does. A pipe's may."""
+        path = Path(self._container.name)
+        if packet.pos is None or not path.is_file():
+            return True
+        with path.open("rb") as file:
+            file.seek(packet.pos)
+            header = file.read(8)
+        counter = header[3:4] if header.startswith(_SYNC_BYTE) else header[7:]  # M2TS adds four.
+        return not int.from_bytes(counter) & 15
 
     def ended_early(self) -> bool:
         """Whether the file, now read to its end, holds less than its header or index says."""
@@ -127,9 +144,3 @@ class DamageWatch:
         reached_s += max(-(container.start_time or 0) / av.time_base, self._lead_s)
         # Headers of intact files are often a frame or two out.
         return declared_s - reached_s > max(2.5 * self._frame_s, 0.1)
-
-
-def _begins_with_lengths(codec: str, setup: bytes) -> bool:
-    """Whether each packet opens with a length in four bytes (ISO/IEC 14496-15)."""
-    place = {"h264": 4, "hevc": 21}.get(codec, len(setup))
-    return place < len(setup) and setup[0] == 1 and setup[place] & 3 == 3

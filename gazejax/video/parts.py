@@ -64,7 +64,7 @@ class VideoInParts(Video):
         )
 
     def listing(self) -> Listing:
-        """The times of all the parts' frames, and what is known to be missing."""
+        """Lists the times of all the parts' frames, and what is known to be missing."""
         return Listing(np.concatenate(self.part_times_s), self.damage)
 
     def _pictures(self, for_display: bool) -> Iterator[Picture]:
@@ -74,7 +74,10 @@ class VideoInParts(Video):
             # Checked here, because a range that ends in a pause holds no frame of the next part.
             if ((times_s >= self.start_s - 1e-6) & (times_s < self.end_s - 1e-6)).any():
                 own_range = dataclasses.replace(
-                    video, start_s=max(self.start_s - begins_s, 0.0), end_s=self.end_s - begins_s
+                    video,
+                    start_s=max(self.start_s - begins_s, 0.0),
+                    end_s=self.end_s - begins_s,
+                    needed_px=self.needed_px,
                 )
                 try:
                     for picture in own_range.pictures(for_display=for_display):

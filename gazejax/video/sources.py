@@ -12,9 +12,11 @@ import numpy as np
 
 from gazejax.errors import InputError, InputWarning
 from gazejax.files import PathLike, natural_order
+from gazejax.video.animation import PictureFile
 from gazejax.video.base import Video
 from gazejax.video.container import VideoFile
 from gazejax.video.sequence import FrameSequence, check_fps
+from gazejax.video.streams import signature
 
 Source = PathLike | np.ndarray | Video
 
@@ -47,6 +49,8 @@ def open_video(
         video = FrameSequence.from_array(np.asarray(source), fps)
     elif Path(source).is_dir():
         video = _open_folder(Path(source), fps)
+    elif signature(Path(source))[:4] == b"GIF8" or Path(source).suffix.lower() in IMAGE_SUFFIXES:
+        video = PictureFile.open(Path(source), fps or DEFAULT_FPS)
     else:
         video = VideoFile.open(Path(source), fps)
     if start_s is None and end_s is None:
@@ -61,7 +65,7 @@ def is_video(path: Path) -> bool:
 
 
 def find_videos(path: Path) -> list[Path]:
-    """The video files in a folder that has any; otherwise the path itself."""
+    """Lists the video files in a folder that has any, and otherwise the path itself."""
     found = [entry for entry in path.iterdir() if is_video(entry)] if path.is_dir() else []
     return sorted(found, key=natural_order) or [path]
 
@@ -87,7 +91,7 @@ def _open_folder(folder: Path, fps: float | None) -> Video:
 
 
 def hand_masks(video: Video) -> Video | None:
-    """NAME.hands.mp4, or a folder of pictures NAME.hands, beside a video."""
+    """Opens NAME.hands.mp4, or a folder of pictures NAME.hands, if it lies beside a video."""
     path = Path(video.name)
     places = (path.parent / f"{path.stem}.hands{suffix}" for suffix in ("", ".mp4"))
     return next((open_video(place, fps=video.fps) for place in places if place.exists()), None)

@@ -29,13 +29,36 @@ def check_file(path: Path) -> None:
         raise InputError(f"{path}: the file is empty")
 
 
-def open_container(path: Path) -> InputContainer:
-    """Opens a local file with FFmpeg, or says in one line why it cannot."""
+def signature(path: Path) -> bytes:
+    """Returns the first bytes of a file, which name its format."""
     check_file(path)
+    if not path.is_file():  # What is read from a device or a named pipe would be lost.
+        return b""
     try:
-        # An absolute path cannot be taken for a protocol, and a playlist must not reach out.
-        options = {"protocol_whitelist": "file"}
+        with path.open("rb") as file:
+            return file.read(8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def is_mp4(path: Path) -> bool:
+    """Whether a file is an MP4 or a MOV, whatever its name."""
+    return signature(path)[4:] == b"ftyp"
+
+
+def open_container(path: Path, probe: bool = True) -> InputContainer:
+    """Opens a local file with FFmpeg, or says in one line why it cannot.
+
+    FFmpeg decodes some frames to `probe` the streams. Without that, opening takes a fiftieth of the
+    time, and only what the header states is known before the first frame.
+    """
+    check_file(path)
+    # An absolute path cannot be taken for a protocol, and a playlist must not reach out.
+    options = {"protocol_whitelist": "file"} | ({} if probe else {"codec_whitelist": "none"})
+    try:
         return av.open(str(path.absolute()), container_options=options, **_ANY_TAGS)
+    except MemoryError:
+        raise
     except av.FFmpegError as error:
         cause = "not a video, or one that lacks its index (an unfinished MP4 does)"
         raise InputError(

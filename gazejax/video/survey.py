@@ -7,19 +7,18 @@ that, as at a trim, a join or damage, the groups round the place are decoded to 
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 from typing import NamedTuple
 
 import av
 import numpy as np
 
+from gazejax.video.bitstream import OrderCount, OrderCounts, may_give_no_frame
 from gazejax.video.clock import REORDERED_PACKETS
-from gazejax.video.reading import Reading
+from gazejax.video.reading import Findings, Reading
 
 # Packets stamped closer than this are hidden frames, or were squeezed in by a muxer at a join.
 _CROWDED_S = 0.0015
-# An MPEG-4 packet this short only says that its frame was not coded.
-_UNCODED_BYTES = 8
 
 StartReading = Callable[[], AbstractContextManager[Reading]]
 
@@ -32,7 +31,6 @@ class FirstFrame(NamedTuple):
     delay: int
     """How many packets the decoder holds back in order to reorder frames."""
     interlaced: bool
-    codec: str
 
 
 class Survey(NamedTuple):
@@ -44,35 +42,45 @@ class Survey(NamedTuple):
     entries: np.ndarray
     """The places of the key frames from which frames can be told by their packets."""
     damaged: bool
+    findings: Findings
 
 
 def survey(start_reading: StartReading, first: FirstFrame) -> Survey:
     """Reads all of a stream's packets, and decodes those that leave their frames in doubt."""
+    keys: dict[int, OrderCount | None] = {}
+    hidden, doubts = [], []
     with start_reading() as reading:
-        rows = ((p.is_keyframe, p.is_discard, p.size) for _, p in reading.packets())
-        is_key, is_hidden, sizes = np.fromiter(rows, np.dtype((int, 3))).T
-    stamps, count = np.array(reading.stamps), len(sizes)
-    starts = np.union1d(0, np.flatnonzero(is_key))
+        codec = reading.decoder.codec.canonical_name
+        is_doubtful = may_give_no_frame(codec)
+        order_counts = OrderCounts(codec, reading.decoder.extradata or b"")
+        for place, packet in reading.packets():
+            if packet.is_keyframe:
+                keys[place] = order_counts.of(packet)
+            if packet.is_discard:
+                hidden.append(place)
+            if is_doubtful and is_doubtful(packet):
+                doubts.append(place)
+    stamps, count = np.array(reading.stamps), len(reading.stamps)
+    starts = np.union1d(0, np.array(list(keys), int))
     groups = np.searchsorted(starts, np.arange(count), side="right") - 1
-    places = np.flatnonzero(is_hidden == 0)
+    places = np.delete(np.arange(count), hidden)
 
     # A loss at the very end takes nothing from the packets before it.
-    doubts = [*reading.breaks, *(place for place in reading.losses if place < count)]
+    doubts += [*reading.breaks, *(place for place in reading.losses if place < count)]
     tells_order = not (reading.stamps_in_stored_order or np.isnan(first.stamp))
     if tells_order:
         places = places[np.lexsort((stamps[places], groups[places]))]
         crowded = ~(np.diff(stamps[places]) * reading.tick_s > _CROWDED_S)
         doubts += [*places[:-1][crowded], *places[1:][crowded]]
+        doubts += _joins(keys, np.argsort(np.lexsort((stamps, groups))))
     else:
         stamps = np.append(stamps, np.full(first.delay, np.nan))[first.delay :]
     unknown_order = first.delay > 0 and not tells_order
     if first.place != places[0] or unknown_order or first.interlaced:
         doubts += range(first.place + 1)
-    if first.codec == "mpeg4":
-        doubts += list(np.flatnonzero(sizes <= _UNCODED_BYTES))
 
-    expected = Survey(places, stamps[places], starts[: 1 if unknown_order else None], False)
-    found = expected
+    entries = starts[: 1 if unknown_order else None]
+    found = expected = Survey(places, stamps[places], entries, False, reading.findings)
     if doubts:
         # Trouble reaches back to frames that the decoder still holds, and on into the next group.
         at = np.array(doubts)
@@ -90,6 +98,13 @@ def survey(start_reading: StartReading, first: FirstFrame) -> Survey:
     return found._replace(damaged=found.damaged or bool(reading.losses))
 
 
+def _joins(keys: dict[int, OrderCount | None], shown_as: np.ndarray) -> Iterator[int]:
+    """The key frames whose own counts do not follow on, given each packet's number on screen."""
+    for (before, earlier), (place, count) in pairwise(keys.items()):
+        if earlier and count and not count.follows(earlier, shown_as[place] - shown_as[before]):
+            yield place
+
+
 def _decode_spans(
     start_reading: StartReading, expected: Survey, spans: list[range], starts: np.ndarray
 ) -> Survey:
@@ -103,7 +118,7 @@ def _decode_spans(
         runs.append(range(lead_in, span.stop + REORDERED_PACKETS))
     with start_reading() as reading:
         reading.use_threads(for_display=False)
-        packets = reading.packets()
+        packets = reading.packets_again(expected.findings)
         rows = [row[1:] for run in runs for row in reading.frames(_within(packets, run))]
     decoded_places, decoded_stamps = np.reshape(rows, (-1, 2)).T
 
@@ -118,7 +133,7 @@ def _decode_spans(
     inside = np.searchsorted(edges, starts, side="right") % 2 == 1
     entries = np.intersect1d(expected.entries, [0, *starts[~inside]])
     damaged = bool((np.searchsorted(edges, reading.losses, side="right") % 2).any())
-    return Survey(places[kept], stamps[kept], entries, damaged)
+    return Survey(places[kept], stamps[kept], entries, damaged, expected.findings)
 
 
 def _within(

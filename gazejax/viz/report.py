@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageOps
 
 from gazejax.version import __version__
+from gazejax.video.stills import encode_picture
 from gazejax.viz.canvas import Canvas
 from gazejax.viz.marks import draw_cross, draw_ring
 
@@ -106,8 +107,7 @@ def _still(still: Still) -> str:
     draw_ring(canvas, still.xy * canvas.size_px)
     draw_cross(canvas, still.true_xy * canvas.size_px)
     picture = Image.fromarray(canvas.picture())
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "jpeg", quality=85)
+    jpeg = io.BytesIO(encode_picture(np.asarray(picture), ".jpg", quality=85))
     return _figure(jpeg, "jpeg", still.caption)
 
 
