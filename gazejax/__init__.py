@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gazejax.inference.segmentation import segment, segment_many
     from gazejax.inference.track import Track
     from gazejax.recordings import Recording, open_recording
+    from gazejax.studies.run import Study, study
     from gazejax.training.calibration import calibrate
     from gazejax.training.loop import train
     from gazejax.viz.overlay import write_overlay
@@ -35,6 +36,7 @@ __all__ = [
     "Recording",
     "Scores",
     "Stream",
+    "Study",
     "Track",
     "__version__",
     "anticipate",
@@ -45,6 +47,7 @@ __all__ = [
     "predict",
     "segment",
     "segment_many",
+    "study",
     "sweep",
     "train",
     "write_overlay",
@@ -61,6 +64,7 @@ _HOMES = {
     "Recording": "recordings",
     "Scores": "evaluation",
     "Stream": "inference.prediction",
+    "Study": "studies.run",
     "Track": "inference.track",
     "anticipate": "anticipation",
     "calibrate": "training.calibration",
@@ -70,6 +74,7 @@ _HOMES = {
     "predict": "inference.prediction",
     "segment": "inference.segmentation",
     "segment_many": "inference.segmentation",
+    "study": "studies.run",
     "sweep": "evaluation.sweeps",
     "train": "training.loop",
     "write_overlay": "viz.overlay",

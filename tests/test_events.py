@@ -189,4 +189,8 @@ def test_the_demo_writes_its_files(command, tmp_path):
         "events.csv",
         "overlay.mp4",
         "timeline.png",
+        "footage",
+        "study",
     }
+    assert str(tmp_path / "study/index.html") in out.splitlines()[-1]
+    assert "blue pot" in (tmp_path / "study/index.html").read_text()

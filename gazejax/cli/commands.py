@@ -15,6 +15,7 @@ from gazejax.cli import (
     models,
     predict,
     segment,
+    study,
     train,
 )
 from gazejax.cli.messages import say, show_warning
@@ -26,6 +27,7 @@ _COMMANDS = (
     models,
     predict,
     segment,
+    study,
     convert,
     evaluate,
     calibrate,

@@ -1,4 +1,4 @@
-"""Run on a synthetic scene, with no input needed."""
+"""Run on synthetic scenes, with no input needed."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -23,6 +23,7 @@ def run(flags: Namespace) -> int:
     from gazejax.inference.segmentation import segment
     from gazejax.inference.track import HEAT_MAP_SIZE
     from gazejax.metrics.gaze import angular_error_deg
+    from gazejax.studies.demo import demo_study
     from gazejax.video import synthetic
     from gazejax.viz.overlay import write_overlay
     from gazejax.viz.timeline import write_timeline
@@ -59,4 +60,6 @@ def run(flags: Namespace) -> int:
         f"  {len(events)} events found ({1 + (actions[1:] != actions[:-1]).sum()} scripted)\n"
         f"Wrote overlay.mp4, timeline.png, gaze.csv and events.csv in {flags.out}"
     )
+    page = flags.out / demo_study(folder, abs(flags.seed)).page.relative_to(flags.out.absolute())
+    print(f"Open {page} for a study of four such scenes")
     return 0

@@ -4,6 +4,7 @@ A hand works through the objects on a table. The eyes jump to each in turn and s
 the head follows them. It shows that code runs and is wired rightly: it says nothing about people.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,11 +17,13 @@ from gazejax.video.sequence import FrameSequence, as_frame
 
 FOV_DEG = 60.0
 ACTIONS = ("stir", "shake", "wipe")
+OBJECTS = 7
 
 # Lengths are in frame widths.
 _TABLE = np.array([2.8, 1.7])
-_OBJECTS = 7
 _RADIUS = 0.045
+_HAND_RADIUS = 0.05
+_WRIST_OFFSET = np.array([0.05, 0.07])
 _HEAD_LAG_S = 0.35
 _HAND_LAG_S = 0.15
 _SKIN, _SLEEVE = "#d9a07e", "#39506b"
@@ -45,13 +48,30 @@ def scene(
 
     With `tools`, each action has its own, so that a single frame shows which it is.
     """
+    return scene_with_boxes(seed, duration_s, fps, size, tools)[0]
+
+
+def scene_with_boxes(
+    seed: int,
+    duration_s: float,
+    fps: float,
+    size: tuple[int, int],
+    tools: bool = False,
+    hues: Sequence[float] | None = None,
+) -> tuple[Scene, np.ndarray]:
+    """Makes a scene, and gives the part of each frame that each object, and then the hand, fills.
+
+    The boxes are (frames, `OBJECTS` + 1, 4): left, top, right and bottom, in pixels. `hues`, in
+    degrees, colour the objects.
+    """
     rng = np.random.default_rng(seed)
     times_s = np.arange(max(round(duration_s * fps), 1)) / fps
     view = np.array([1, size[1] / size[0]])
     spots = np.column_stack(
-        [np.linspace(0.6, _TABLE[0] - 0.6, _OBJECTS), rng.uniform(0.7, 1.1, _OBJECTS)]
+        [np.linspace(0.6, _TABLE[0] - 0.6, OBJECTS), rng.uniform(0.7, 1.1, OBJECTS)]
     )
-    stage = _Stage(_table(rng, size[0]), spots, rng.uniform(0, 360, _OBJECTS), size)
+    table, drawn_hues = _table(rng, size[0]), rng.uniform(0, 360, OBJECTS)
+    stage = _Stage(table, spots, drawn_hues if hues is None else np.array(hues), size)
 
     targets, actions, swings = _script(rng, times_s)
     gaze = spots[targets] + swings
@@ -66,7 +86,11 @@ def scene(
 
     video = FrameSequence.of(f"synthetic-{seed}", len(times_s), fetch, fps)
     gaze_px = np.clip((gaze - corner) * size[0], 0, np.subtract(size, 1))
-    return Scene(video, gaze_px, np.array(ACTIONS)[actions])
+    in_use = (targets[:, None] == np.arange(OBJECTS))[..., None]
+    middles = np.hstack([np.where(in_use, gaze[:, None], spots), (hand + _WRIST_OFFSET)[:, None]])
+    reach = np.outer([*[_RADIUS] * OBJECTS, _HAND_RADIUS], [-1, -1, 1, 1])
+    boxes_px = ((np.tile(middles - corner[:, None], 2) + reach) * size[0]).clip(0, 2 * size)
+    return Scene(video, gaze_px, np.array(ACTIONS)[actions]), boxes_px
 
 
 def turntable(
@@ -99,9 +123,9 @@ def turntable(
 
 def _script(rng: np.random.Generator, times_s: np.ndarray) -> tuple[np.ndarray, ...]:
     """For each frame: the object in use, the action, and how far that has moved it."""
-    targets, actions, starts_s = [int(rng.integers(_OBJECTS))], [int(rng.integers(3))], [0.0]
+    targets, actions, starts_s = [int(rng.integers(OBJECTS))], [int(rng.integers(3))], [0.0]
     while starts_s[-1] <= times_s[-1]:
-        near = [spot for spot in (targets[-1] - 1, targets[-1] + 1) if 0 <= spot < _OBJECTS]
+        near = [spot for spot in (targets[-1] - 1, targets[-1] + 1) if 0 <= spot < OBJECTS]
         targets.append(int(rng.choice(near)))
         actions.append((actions[-1] + int(rng.integers(1, 3))) % 3)
         starts_s.append(starts_s[-1] + rng.uniform(1.8, 3.5))
@@ -161,7 +185,7 @@ class _Stage:
         def disc(centre: np.ndarray, radius: float, fill: str | tuple[int, ...]) -> None:
             pen.circle(tuple(centre * scale - corner_px), radius * scale, fill)
 
-        wrist = hand + np.array([0.05, 0.07])
+        wrist = hand + _WRIST_OFFSET
         elbow = corner + np.array([0.85, self.size[1] / scale + 0.1])
         for index, (spot, hue) in enumerate(zip(self.spots, self.hues, strict=True)):
             centre = at if index == target else spot
@@ -172,5 +196,5 @@ class _Stage:
         if tool is not None:
             outline = (tuple(wrist * scale - corner_px), 0.14 * scale)
             pen.regular_polygon(outline, (3, 4, 16)[tool], fill=("black", "white", "red")[tool])
-        disc(wrist, 0.05, _SKIN)
+        disc(wrist, _HAND_RADIUS, _SKIN)
         return np.asarray(picture)
