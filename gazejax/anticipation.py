@@ -23,6 +23,7 @@ def anticipate(
     fisheye: bool = False,
     start_s: float | None = None,
     end_s: float | None = None,
+    proxy: bool = False,
     progress: bool = False,
 ) -> Anticipation:
     """Anticipates gaze for 32 frames, from each frame of a video.
@@ -38,7 +39,7 @@ def anticipate(
         params: constants from `gazejax calibrate`.
         every: looks ahead only from every so many frames.
         picture: a PNG to write, of generated frames, mask and gaze for the first frame.
-        fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
+        fps, fov_deg, fisheye, start_s, end_s, proxy, progress: as for `predict`.
 
     Example:
         >>> import numpy as np
@@ -51,7 +52,7 @@ def anticipate(
     built: Any = build_future_model(model, checkpoint, params)
     if picture and not hasattr(built, "imagine"):
         raise InputError("--picture needs a model that imagines frames, such as dfg")
-    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
     check_outputs([picture] if picture else [], video.files)
     result = anticipation_of(video, built, camera_of(video, fov_deg, fisheye), every, progress)
     if picture:

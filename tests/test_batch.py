@@ -3,10 +3,15 @@
 import os
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
+import gazejax
+from gazejax.batch import find_inputs
+from gazejax.recordings import open_recordings
+from gazejax.video import open_video
 from tests.helpers import encode
 
 
@@ -100,3 +105,85 @@ def test_a_name_that_is_not_utf_8_does_no_harm(command, clip, tmp_path):
     outputs = ("--out", tmp_path / "e.csv", "--timeline", tmp_path / "t.png")
     assert command("segment", video, "--end", 1, *outputs)[0] == 0
     assert Image.open(tmp_path / "t.png").width > 1000
+
+
+@pytest.mark.parametrize(
+    "names", [("GX010042", "GX020042", "GX030042"), ("GOPR0042", "GP010042", "GP020042")]
+)
+def test_chapters_in_a_folder_are_one_input(predict, frames, tmp_path, names):
+    paths = [encode(tmp_path / f"in/{name}.MP4", frames[: 3 + n]) for n, name in enumerate(names)]
+    encode(tmp_path / "in/GX010043.MP4", frames[:2])
+    (tmp_path / "in/GL010042.LRV").write_bytes(paths[0].read_bytes())
+    assert predict("in") == (0, {f"{names[0]}.csv": 12, "GX010043.csv": 2}, [])
+    table = pd.read_csv(f"out/{names[0]}.csv")
+    np.testing.assert_allclose(table[["frame", "time_s"]], np.arange(12)[:, None] / [1, 20])
+
+    paths[1].unlink()
+    status, tables, [line] = predict("in", "--force")
+    assert (status, tables[f"{names[0]}.csv"]) == (1, 8) and "missing chapter 2" in line
+
+    shutil.rmtree("out")
+    apart = {f"{names[0]}.csv": 3, f"{names[2]}.csv": 5}
+    assert predict(paths[0], paths[2], "in/GL010042.LRV") == (0, apart, [])
+
+
+def test_chapters_are_one_recording_with_one_set_of_labels(frames, tmp_path):
+    paths = [encode(tmp_path / f"GH0{number}0007.MP4", frames[:10]) for number in (1, 2, 3)]
+    (tmp_path / "GH010007.events.csv").write_text("start_frame,end_frame,label\n0,15,a\n15,30,b\n")
+    [recording], failures, notes = open_recordings(tmp_path)
+    assert list(recording.actions) == ["a"] * 15 + ["b"] * 15 and not failures and not notes
+    assert [len(each) for each in open_recordings(tmp_path, unlabelled=True).recordings] == [30]
+    assert len(open_recordings(paths[1], unlabelled=True).recordings[0]) == 10
+    paths[1].unlink()
+    assert "missing chapter 2" in open_recordings(tmp_path).failures[0]
+
+
+def test_chapters_that_were_labelled_one_by_one_stay_apart(frames, tmp_path):
+    for name in ("GH010007", "GH020007"):
+        encode(tmp_path / f"{name}.MP4", frames[:10])
+        (tmp_path / f"{name}.events.csv").write_text("start_frame,end_frame,label\n0,10,a\n")
+    assert [len(each) for each in open_recordings(tmp_path).whole().recordings] == [10, 10]
+
+
+def proxy_of(frames, path, step=1):
+    small = frames.reshape(-1, 72, 2, 96, 2, 3).mean(axis=(2, 4)).astype(np.uint8)
+    return encode(path, small[::step], 20 / step, container_format="mp4")
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_a_proxy_stands_in_for_every_frame_of_each_chapter(predict, frames, tmp_path, step):
+    for number, part in enumerate((frames[:21], frames[21:40]), 1):
+        encode(tmp_path / f"in/GX0{number}0001.MP4", part)
+        proxy_of(part, tmp_path / f"in/GL0{number}0001.LRV", step)
+    assert predict("in", "--proxy") == (0, {"GX010001.csv": 40}, [])
+    assert pd.read_csv("out/GX010001.csv").x_px.eq(96).all()
+
+    [chapters] = find_inputs([tmp_path / "in"]).inputs.values()
+    video = open_video(chapters, start_s=0.55, end_s=1.6, proxy=True)
+    pictures = list(video.pictures())
+    assert [(n, round(time_s * 20), frame.width) for n, time_s, frame in pictures] == [
+        (n, n, 96) for n in range(11, 32)
+    ]
+    assert {picture.frame.width for picture in video.pictures(for_display=True)} == {192}
+    for number, _, frame in pictures:
+        in_chapter = number - 21 * (number > 20)
+        distances = np.abs(frames[:40] - video.reducer()(frame).astype(float)).mean(axis=(1, 2, 3))
+        assert distances[number - in_chapter % step] < distances.min() + 0.1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda frames: frames[:20], "ends at"),
+        (lambda frames: frames[:30, ::-1], "another picture"),
+        (lambda frames: frames[:30, :100], "another shape"),
+        (None, "no .LRV or .LRF"),
+    ],
+)
+def test_a_proxy_that_does_not_match_is_not_used(frames, tmp_path, change, cause):
+    path = encode(tmp_path / "DJI_0001.MP4", frames[:30])
+    if change:
+        encode(path.with_suffix(".LRF"), change(frames)[:, ::2, ::2], container_format="mp4")
+    with pytest.warns(gazejax.InputWarning, match=cause):
+        video = open_video(path, proxy=True)
+    assert next(video.pictures()).frame.width == 192

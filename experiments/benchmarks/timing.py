@@ -77,11 +77,12 @@ def make_video(experiment: Experiment, size: Sequence[int], duration_s: float) -
             container.mux(stream.encode())
     path = unit.with_stem(f"{unit.stem}-{duration_s:g}s")
     if not path.exists():
-        _repeat(unit, path, max(round(duration_s * FPS), 1))
+        repeat(unit, path, max(round(duration_s * FPS), 1))
     return path
 
 
-def _repeat(unit: Path, path: Path, frames: int) -> None:
+def repeat(unit: Path, path: Path, frames: int) -> None:
+    """Writes so many frames of a video, over and over, without encoding them again."""
     with av.open(str(unit)) as source, atomic(path) as scratch, av.open(str(scratch), "w") as out:
         original = source.streams.video[0]
         stream = out.add_stream_from_template(original)

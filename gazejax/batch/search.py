@@ -10,17 +10,19 @@ from gazejax.errors import describe
 from gazejax.files import natural_order, provenance
 from gazejax.files.paths import listed
 from gazejax.video import is_video
+from gazejax.video.chapters import Chapters, join_chapters
 from gazejax.video.container import is_own_video
+from gazejax.video.proxy import PROXY_SUFFIXES
 from gazejax.video.sources import IMAGE_SUFFIXES
 
-_SIDE_FILES = {".csv", ".json", ".tsv", ".txt"}
+_SIDE_FILES = {".csv", ".json", ".tsv", ".txt", ".thm", *PROXY_SUFFIXES}
 """Nobody expects these to be read as footage, so no note mentions them."""
 
 
 class Search(NamedTuple):
     """The footage that a search found, and what it has to say about the rest."""
 
-    inputs: dict[str, Path]
+    inputs: dict[str, Path | Chapters]
     """Each video or folder of pictures, by the name that its results get, such as P01/walk."""
     notes: list[str]
     """A line for each kind of file that was passed over."""
@@ -29,6 +31,8 @@ class Search(NamedTuple):
 
 def find_inputs(paths: Sequence[Path], with_pictures: bool = False) -> Search:
     """Searches folders and their subfolders. Names mirror the folders, so that they stay apart.
+
+    A GoPro's chapters in a folder are one input, which is named after the first.
 
     Args:
         paths: files, which are taken whatever they are called, and folders.
@@ -49,17 +53,27 @@ def find_inputs(paths: Sequence[Path], with_pictures: bool = False) -> Search:
             failures.append(f"{path}: holds no videos and no numbered pictures")
     found = list({_absolute(path): path for path in found}.values())
     if len(paths) > 1 or paths[0].is_dir():
+        # A shell's * names the proxies along with their videos.
+        found = [path for path in found if path.suffix.lower() not in PROXY_SUFFIXES] or found
         passed_over["overlays that gazejax drew"] = overlays = [
             path for path in found if path.is_file() and is_own_video(path)
         ]
         drawn = set(overlays)
         found = [path for path in found if path not in drawn]
     notes = [f"passed over {kind}: {listed(some)}" for kind, some in passed_over.items() if some]
-    return Search(dict(zip(_names(found, paths), found, strict=True)), notes, failures)
+    given = set(map(_absolute, paths))
+    searched = join_chapters(path for path in found if _absolute(path) not in given)
+    chapters = {Path(each): each for each in searched if isinstance(each, Chapters)}
+    later = {path for each in chapters.values() for path in each.files[1:]}
+    found = [path for path in found if path not in later]
+    inputs = [chapters.get(path, path) for path in found]
+    return Search(dict(zip(_names(found, paths), inputs, strict=True)), notes, failures)
 
 
-def files_of(source: Path) -> list[Path]:
-    """Gives the files that an input consists of: itself, or its folder's numbered pictures."""
+def files_of(source: Path | Chapters) -> list[Path]:
+    """Gives the files that an input consists of: itself, its chapters or its numbered pictures."""
+    if isinstance(source, Chapters):
+        return list(source.files)
     if not source.is_dir():
         return [source]
     return [source / name for name in _visible(os.listdir(source)) if _is_frame(Path(name))]  # noqa: PTH208

@@ -24,6 +24,8 @@ from gazejax.files import check_outputs, printable
 from gazejax.files.lens_file import lens_file_of
 from gazejax.files.scratch import remove_abandoned
 from gazejax.video import Video, open_video
+from gazejax.video.chapters import Chapters
+from gazejax.video.proxy import proxy_places
 
 
 class Steps(NamedTuple):
@@ -50,14 +52,20 @@ class Job:
     flags: Namespace
     model: PerProcess
     """Call it to get the model."""
-    source: Path
+    source: Path | Chapters
     outputs: Outputs
 
     @cached_property
     def video(self) -> Video:
         """The input, opened as the flags say."""
         flags = self.flags
-        return open_video(self.source, fps=flags.fps, start_s=flags.start, end_s=flags.end)
+        return open_video(
+            self.source,
+            fps=flags.fps,
+            start_s=flags.start,
+            end_s=flags.end,
+            proxy=bool(flags.proxy),
+        )
 
 
 def run_batch(flags: Namespace, steps: Steps) -> int:
@@ -71,7 +79,7 @@ def run_batch(flags: Namespace, steps: Steps) -> int:
     sources, notes, failures = find_inputs(flags.inputs, with_pictures=flags.fps is not None)
     for note in notes:
         say(note)
-    inputs = {name: _as_input(path) for name, path in sources.items()}
+    inputs = {name: _as_input(path, flags.proxy) for name, path in sources.items()}
     searched = list(sources.values()) != flags.inputs
     plans = plan_outputs(flags, steps.suffixes, inputs, searched, bool(steps.together))
     plans = unfinished(plans, inputs, failures, all_or_none=bool(steps.together))
@@ -145,6 +153,8 @@ def _write(steps: Steps, job: Job, result: Any) -> str | None:
     return result.damage and f"{result.damage}; what decoded is in {job.outputs['out']}"
 
 
-def _as_input(source: Path) -> Input:
-    masks = (source.with_name(f"{source.stem}.hands{suffix}") for suffix in ("", ".mp4"))
-    return Input(str(source), files_of(source), [lens_file_of(source), *masks])
+def _as_input(source: Path | Chapters, proxy: bool | None) -> Input:
+    path, files = Path(source), files_of(source)
+    proxies = (place for file in files if proxy for place in proxy_places(file))
+    masks = (path.with_name(f"{path.stem}.hands{suffix}") for suffix in ("", ".mp4"))
+    return Input(str(source), files, [lens_file_of(path), *masks, *proxies])

@@ -69,6 +69,12 @@ def add_video_flags(parser: ArgumentParser) -> None:
     add("--end", type=seconds, metavar="TIME", help="where to stop")
     add("--fps", type=float, help="the frame rate of a folder of pictures (default 30)")
     add(
+        "--proxy",
+        action="store_true",
+        default=None,
+        help="decode the small copy (.LRV, .LRF) that an action camera stores beside each video",
+    )
+    add(
         "--fov-deg",
         type=float,
         metavar="DEG",

@@ -30,6 +30,7 @@ def predict(
     fisheye: bool = False,
     start_s: float | None = None,
     end_s: float | None = None,
+    proxy: bool = False,
     map_size: int | None = None,
     save_maps: PathLike | None = None,
     checkpoint: PathLike | None = None,
@@ -50,6 +51,7 @@ def predict(
         fisheye: whether the lens is a fisheye, as in action cameras. That file can say so too.
         start_s: where to begin. Frame numbers and times stay those of the whole video.
         end_s: where to stop.
+        proxy: decodes the small copy that an action camera stores beside the video, if it matches.
         map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
         save_maps: an .npz file to write every frame's map to, at the model's own resolution.
         checkpoint: a training workdir or exported weights, for the trained models.
@@ -63,7 +65,7 @@ def predict(
         ([0.0, 0.1, 0.2], [80.0, 60.0])
     """
     built = registry.build(model, registry.Options(checkpoint, params))
-    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
     check_outputs([save_maps] if save_maps else [], video.files)
     camera = camera_of(video, fov_deg, fisheye)
     return track_of(video, built, camera, seed, map_size, progress, save_maps)

@@ -37,6 +37,7 @@ def segment(
     fisheye: bool = False,
     start_s: float | None = None,
     end_s: float | None = None,
+    proxy: bool = False,
     progress: bool = False,
 ) -> Events:
     """Cuts a video into events, and gives events that look alike the same label.
@@ -53,7 +54,7 @@ def segment(
         features: for `surprise-paper`: an encoder's name, a .npy file or a folder of them.
         checkpoint: for the trained models.
         gaze: a gaze model to run in the same pass, for `Events.gaze`.
-        map_size, fps, fov_deg, fisheye, start_s, end_s, progress: as for `predict`.
+        map_size, fps, fov_deg, fisheye, start_s, end_s, proxy, progress: as for `predict`.
 
     Example:
         >>> shots = np.random.default_rng(0).integers(0, 256, (2, 6, 8, 3), np.uint8)
@@ -62,7 +63,7 @@ def segment(
     """
     check_groups(groups, examples)
     options = registry.Options(checkpoint, None, features, coarseness, count, streaming)
-    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s)
+    video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
     segmenter = event_model(model, options, examples, fps, progress)
     camera = camera_of(video, fov_deg, fisheye)
     observers = {"events": segmenter, **({"gaze": registry.build(gaze)} if gaze else {})}

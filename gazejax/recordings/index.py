@@ -10,6 +10,7 @@ from pathlib import Path
 from gazejax.files import natural_order
 from gazejax.recordings.predictions import is_prediction
 from gazejax.video import is_video
+from gazejax.video.chapters import Chapters, join_chapters
 from gazejax.video.container import is_own_video
 from gazejax.video.sources import IMAGE_SUFFIXES
 
@@ -42,6 +43,8 @@ class Index:
         self._videos_in_folder: dict[tuple[Path, str], list[Path]] = defaultdict(list)
         self._under: dict[tuple[str, str], dict[Path, Path]] = {}
         self._walk(deep)
+        self.chapters = self._joined_chapters() if deep else {}
+        """The GoPro recordings that are in several files, by the first of them."""
 
     def claim(self, files: Iterable[Path | None]) -> None:
         """Takes files for a recording, so that no later reader makes another of them."""
@@ -95,6 +98,26 @@ class Index:
         """All the footage in a folder."""
         videos = filter(is_video, self._in_folder[folder].values())
         return [video for video in videos if not self.is_overlay(video)]
+
+    def files_of(self, video: Path) -> tuple[Path, ...]:
+        """The video, and the later chapters of the recording that it begins."""
+        return self.chapters[video].files if video in self.chapters else (video,)
+
+    def _joined_chapters(self) -> dict[Path, Chapters]:
+        """Chapters stay apart if any but the first has gaze or labels of its own."""
+        found = join_chapters(filter(is_video, self.files))
+        return {
+            each.files[0]: each
+            for each in found
+            if isinstance(each, Chapters)
+            and not any(map(self._has_truth, each.files[each.numbers[0] == 1 :]))
+            and not any(map(self.is_overlay, each.files))
+        }
+
+    def _has_truth(self, video: Path) -> bool:
+        kinds = (f"{kind}.{suffix}" for kind in ("", ".events") for suffix in ("csv", "tsv", "eaf"))
+        tables = (self.inside(video.parent, video.stem + kind) for kind in kinds)
+        return any(table and not is_prediction(table) for table in tables)
 
     def _walk(self, deep: bool) -> None:
         visited = set()

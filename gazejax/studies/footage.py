@@ -117,7 +117,7 @@ def _picture_folders(
     """The folders of numbered pictures that belong to no recording."""
     taken = {*places, *(Path(each.video.name) for each in recordings if each.video)}
     found = find_inputs(folders, with_pictures=True).inputs.values() if folders else ()
-    return [at for at in found if at.is_dir() and taken.isdisjoint([at, *at.parents])]
+    return [at for at in map(Path, found) if at.is_dir() and taken.isdisjoint([at, *at.parents])]
 
 
 def _of_pictures(folder: Path, options: ReadOptions) -> Recording:

@@ -1,9 +1,9 @@
 """Video files, through FFmpeg."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,8 @@ class VideoFile(Video):
     """How long after the start of its stream the first frame that decodes comes."""
     probed: bool
     """Whether FFmpeg must probe the file. An MP4's header says all that decoding needs."""
+    proxy: "VideoFile | None" = None
+    """A small copy whose frames stand in for this file's, except for display."""
     surveyed: list[Survey] = field(default_factory=list, repr=False)
     """The survey once it has been made, which all ranges of the file share."""
 
@@ -82,6 +84,22 @@ class VideoFile(Video):
         """Tells for each frame, in the order in which they are stored, whether it is shown."""
         return np.isin(np.arange(len(self._survey.findings.stamps)), self._survey.places)
 
+    def key_frames(self, times_s: Iterable[float]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Yields the time and picture of the last key frame before each of these times."""
+        with open_container(self.files[0], self.probed) as container:
+            stream = container.streams[self.stream_index]
+            assert isinstance(stream, av.VideoStream)
+            decoder = stream.codec_context
+            decoder.thread_count, decoder.options = 1, {"skip_loop_filter": "all"}
+            for time_s in times_s:
+                with suppress(av.FFmpegError):  # Reading the file through reports its damage.
+                    container.seek(round((self.origin_s + time_s) / self.tick_s), stream=stream)
+                    for frame in [
+                        *decoder.decode(next(container.demux(stream))),
+                        *decoder.decode(),
+                    ]:
+                        yield (frame.pts or 0) * self.tick_s - self.origin_s, frame
+
     @property
     def _survey(self) -> Survey:
         if not self.surveyed:
@@ -96,6 +114,9 @@ class VideoFile(Video):
             yield Reading(container, stream, self.fps)
 
     def _pictures(self, for_display: bool) -> Iterator[Picture]:
+        if self.proxy and not for_display:
+            yield from self._by_proxy(self.proxy)
+            return
         if self.start_s:
             times_s, places, entries = self.times_s(), self._survey.places, self._survey.entries
             wanted = int(np.searchsorted(times_s[:-1], self.start_s - TIME_TOLERANCE_S))
@@ -107,6 +128,23 @@ class VideoFile(Video):
                     yield from pictures
                     return
         yield from self._decode(for_display)
+
+    def _by_proxy(self, proxy: "VideoFile") -> Iterator[Picture]:
+        """Gives each of this file's frames the picture that the proxy shows at its time."""
+        (times_s, damage), own_times_s = self.listing(), proxy.times_s()
+        stand_ins = np.searchsorted(own_times_s, times_s + 0.5 / self.fps) - 1
+        number, end = np.searchsorted(
+            times_s + TIME_TOLERANCE_S, [self.start_s, self.end_s]
+        ).tolist()
+        if number < end:
+            for picture in replace(proxy, start_s=own_times_s[stand_ins[number]]).pictures():
+                while number < end and stand_ins[number] <= picture.number:
+                    yield Picture(number, float(times_s[number]), picture.frame)
+                    number += 1
+                if number == end < len(times_s):
+                    break
+        if damage:
+            raise DamagedVideo(damage)
 
     def _decode(
         self, for_display: bool, entry: int = 0, times_s: np.ndarray | None = None

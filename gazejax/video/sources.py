@@ -14,7 +14,9 @@ from gazejax.errors import InputError, InputWarning
 from gazejax.files import PathLike, natural_order
 from gazejax.video.animation import PictureFile
 from gazejax.video.base import Video
+from gazejax.video.chapters import Chapters
 from gazejax.video.container import VideoFile
+from gazejax.video.proxy import with_proxies
 from gazejax.video.sequence import FrameSequence, check_fps
 from gazejax.video.streams import signature
 
@@ -34,15 +36,29 @@ def open_video(
     fps: float | None = None,
     start_s: float | None = None,
     end_s: float | None = None,
+    proxy: bool = False,
 ) -> Video:
-    """Opens a video file, a folder of numbered pictures or a uint8 array (time, height, width, 3).
+    """Opens footage of any kind as a `Video`, whose frames are decoded when they are asked for.
 
-    Arrays need `fps`, and folders assume 30 without it. Files keep their own timestamps.
+    Args:
+        source: a video file, a GIF, a picture, a folder of numbered pictures, a GoPro's
+            `Chapters`, a uint8 array (time, height, width, 3), or a `Video` to take a range of.
+        fps: the rate of frames that have no timestamps. Arrays need it, and folders assume 30.
+        start_s: the time of the first frame to read. Frames keep their numbers and times.
+        end_s: the time before which to stop.
+        proxy: whether models see the small copy beside the file (.LRV or .LRF), if it matches.
+
+    Example:
+        >>> video = open_video(np.zeros((50, 48, 64, 3), np.uint8), fps=25, start_s=1.9)
+        >>> [(picture.number, picture.time_s) for picture in video.pictures()]
+        [(48, 1.92), (49, 1.96)]
     """
     if fps is not None:
         check_fps(fps)
     if isinstance(source, Video):
         video = source
+    elif isinstance(source, Chapters):
+        video = source.open(fps)
     elif not isinstance(source, str | os.PathLike):
         if fps is None:
             raise InputError("an array has no timestamps: give fps")
@@ -53,6 +69,8 @@ def open_video(
         video = PictureFile.open(Path(source), fps or DEFAULT_FPS)
     else:
         video = VideoFile.open(Path(source), fps)
+    if proxy:
+        video = with_proxies(video)
     if start_s is None and end_s is None:
         return video
     end_s = math.inf if end_s is None else end_s

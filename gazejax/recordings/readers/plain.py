@@ -44,7 +44,8 @@ def find(index: Index) -> Iterator[Entry]:
             lens = index.inside(folder, f"{name}.json")
             taken = not index.claimed.isdisjoint(videos) if videos else folder in trackers
             load = partial(_load, index, videos, gaze, events, lens)
-            yield Entry(place, (gaze, events, *videos, lens), load, converted=taken and not events)
+            files = (file for video in videos for file in index.files_of(video))
+            yield Entry(place, (gaze, events, *files, lens), load, converted=taken and not events)
 
 
 def with_labels_beside(index: Index, entry: Entry) -> Entry:
@@ -101,13 +102,14 @@ def find_bare(index: Index) -> Iterator[Entry]:
     for video in bare_videos(index):
         lens = index.inside(video.parent, f"{video.stem}.json")
         load = partial(_load, index, [video], None, None, lens)
-        yield Entry(video.with_suffix(""), (video, lens), load)
+        yield Entry(video.with_suffix(""), (*index.files_of(video), lens), load)
 
 
 def bare_videos(index: Index) -> list[Path]:
     """The footage that belongs to no recording. Overlays and masks of hands are not footage."""
     videos = filter(is_video, index.matching(r".*(?<!\.hands)\.\w+"))
-    return [video for video in videos if not index.is_overlay(video)]
+    later = {file for each in index.chapters.values() for file in each.files[1:]}
+    return [video for video in videos if video not in later and not index.is_overlay(video)]
 
 
 def _load(
@@ -123,7 +125,7 @@ def _load(
     if not path:
         drawn = f"; {videos[0].name} is an overlay that gazejax drew, not footage" if videos else ""
         raise InputError(f"{gaze or events}: has no video of the same name beside it{drawn}")
-    video = open_video(path, fps=options.fps)
+    video = open_video(index.chapters.get(path, path), fps=options.fps)
     timeline = Timeline.of(video)
     if path.is_dir() and options.fps is None:
         timeline = timeline.assuming(assumed_rate(video.fps))
