@@ -8,7 +8,7 @@ with the last two from `glance`. The centre bias also learns how the camera sits
 what draws the eye lies mostly below the bias, then the bias is too high:
 
     pull  = the mean height of (c_b · odds), less that of c_b
-    mount = Σ pull · Δt / (Σ Δt + 3 s)
+    mount = Σ pull · Δt / (Σ Δt + 3 s),  over about the last minute
 
 The pull is always measured from the bias at its first place, so the estimate cannot run away.
 """
@@ -37,6 +37,8 @@ _TRUST_S = 3.0
 """The first guess at the mount counts as much as this long a stretch of video."""
 _MOUNT_MEMORY_S = 60.0
 """The estimate forgets over this long, so that it follows a camera that slips."""
+_LONGEST_FRAME_S = 0.5
+"""No frame counts for longer than this, or the one after a pause would outweigh the rest."""
 
 
 @jax.tree_util.register_dataclass
@@ -77,10 +79,15 @@ class State(NamedTuple):
 
     belief: Lattice
     head_deg_s: Float[Array, " 2"]
-    pull_deg: Float[Array, ""]
-    """How far down the picture has drawn gaze on average, shrunk towards 0 at first."""
+    pulled_deg_s: Float[Array, ""]
+    """How far down the picture has drawn gaze, summed over recent time."""
     watched_s: Float[Array, ""]
-    """How much video that average rests on."""
+    """The time that this sum covers."""
+
+    @property
+    def pull_deg(self) -> Float[Array, ""]:
+        """The mean pull, which is shrunk towards 0 while little has been watched."""
+        return self.pulled_deg_s / (self.watched_s + _TRUST_S)
 
 
 def init(config: Config) -> State:
@@ -100,11 +107,10 @@ def attend(
     bias = centre_bias(directions, lead_deg, mounted(params, 0.0, directions))
     drawn = bias * jnp.exp(params.log_odds(percept))
     pull_deg = ((drawn / drawn.sum() - bias) * directions.angles_deg[1]).sum()
-    # A frame after a pause says no more about the mount than any other.
-    counted_s = jnp.minimum(percept.interval_s, 1.0)
-    watched_s = jnp.minimum(state.watched_s + counted_s, _MOUNT_MEMORY_S)
-    pull_deg = state.pull_deg + (pull_deg - state.pull_deg) * counted_s / (watched_s + _TRUST_S)
-    return State(*chain, pull_deg, watched_s), info
+    kept = jnp.exp(-percept.interval_s / _MOUNT_MEMORY_S)
+    counted_s = jnp.minimum(percept.interval_s, _LONGEST_FRAME_S)
+    pulled_deg_s = kept * state.pulled_deg_s + counted_s * pull_deg
+    return State(*chain, pulled_deg_s, kept * state.watched_s + counted_s), info
 
 
 def mounted(params: Params, pull_deg: Scalar, directions: Directions) -> Params:
