@@ -113,7 +113,9 @@ def test_the_mount_settles_at_the_pull_and_follows_a_camera_that_slips():
 
     slopes = np.repeat(np.float32([2, -1]) / 4**2, 1200)
     _, pulls_deg = jax.lax.scan(step, deep.init(params.config), slopes)
-    np.testing.assert_allclose(pulls_deg[np.array([5, 1199, -1])], [1, 2 * 60 / 63, -60 / 63], atol=0.05)
+    np.testing.assert_allclose(
+        pulls_deg[np.array([5, 1199, -1])], [1, 2 * 60 / 63, -60 / 63], atol=0.05
+    )
 
 
 def test_gaze_rests_further_down_in_a_taller_frame():

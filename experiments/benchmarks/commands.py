@@ -29,6 +29,7 @@ COMMANDS = {
     "demo": ("demo --out {out}", ALL[:1]),
     "predict": ("predict {in} --out {out}/", (*ALL, "3 min")),
     "predict --overlay": ("predict {in} --out {out}/ --overlay {out}/", ("5 s", "3 min")),
+    "predict, surprise-deep": ("predict {in} --out {out}/ --model surprise-deep", ALL[:2]),
     "segment": ("segment {in} --out {out}/", (*ALL, "60 min")),
     "convert": ("convert {in} --out {out}/", ALL),
     "evaluate --out": ("evaluate {in} --out {out}", ALL),
