@@ -1,19 +1,22 @@
 """The saliency models as one would write them with NumPy, SciPy and OpenCV.
 
 Each takes RGB (height, width, 3) from 0 to 1 at gazejax's size for that model, or several.
+`obdl` takes a coder's bits instead.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import cv2
 import numpy as np
 from scipy import fft, ndimage
 
+from gazejax.saliency.aim import basis
+
 ANGLES = np.radians([0, 45, 90, 135])
 
 
 def imsig(rgb: np.ndarray) -> np.ndarray:
+    """Computes the image signature with SciPy's cosine transform."""
     linear = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
     xyz = cv2.cvtColor(linear.astype("f4"), cv2.COLOR_RGB2XYZ) / [0.950456, 1, 1.088754]
     x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116), -1, 0)
@@ -26,6 +29,8 @@ def imsig(rgb: np.ndarray) -> np.ndarray:
 
 
 def itti(rgb: np.ndarray) -> np.ndarray:
+    """Computes centre-surround saliency on OpenCV's pyramids."""
+
     def promote(values: np.ndarray) -> np.ndarray:
         values = _unit(values)
         peaks = np.sort(values[(values == ndimage.maximum_filter(values, 3)) & (values > 0.1)])
@@ -51,6 +56,7 @@ def itti(rgb: np.ndarray) -> np.ndarray:
 
 
 def gbvs(rgb: np.ndarray) -> np.ndarray:
+    """Computes graph-based saliency by iterating each Markov chain until it settles."""
     cells = np.argwhere(np.ones((24, 32)))
     near = np.exp(-((cells[:, None] - cells) ** 2).sum(axis=-1) / (2 * 4.2**2)).astype("f4")
 
@@ -75,24 +81,27 @@ def gbvs(rgb: np.ndarray) -> np.ndarray:
 
 
 def aim(rgb: np.ndarray) -> np.ndarray:
-    cosines, information = fft.dct(np.eye(7), axis=0, norm="ortho"), np.zeros(())
-    for plane, count in zip(_opponent(rgb), (4, 2, 2), strict=True):
-        for down, across in np.ndindex(count, count):
-            response = cv2.filter2D(plane, -1, np.outer(cosines[down], cosines[across]))[3:-3, 3:-3]
-            counts, edges = np.histogram(response, 32)
-            information = information - np.log(
-                counts[np.digitize(response, edges[1:-1])] / response.size + 1e-6
-            )
+    """Sums the self-information of each learnt filter's response, with NumPy's histograms."""
+    information = np.zeros(())
+    for kernels in basis():
+        planes = [cv2.filter2D(rgb[..., n], -1, kernel) for n, kernel in enumerate(kernels)]
+        response = np.sum(planes, axis=0)[3:-3, 3:-3]
+        counts, edges = np.histogram(response, 32)
+        information = information - np.log(
+            counts[np.digitize(response, edges[1:-1])] / response.size + 1e-6
+        )
     return _blur(np.pad(information - information.min(), 3), 2)
 
 
 def aws(rgb: np.ndarray) -> np.ndarray:
+    """Computes adaptive whitening saliency with SciPy's Fourier transform."""
     spectra = fft.fft2(_whiten(np.moveaxis(rgb, -1, 0)))
     sets = [abs(fft.ifft2(spectrum * bank)) for spectrum in spectra for bank in _LOG_GABORS]
     return _blur(np.sum([_whiten(bands) ** 2 for bands in sets], axis=(0, 1)), 2)
 
 
 def aws_d(clip: np.ndarray) -> np.ndarray:
+    """Computes our approximation of dynamic AWS with a Fourier transform in space and time."""
     grey = clip.mean(axis=-1)
     spectra = fft.fftn(grey / (grey.std() + 0.01))[[1, -1, 2, -2], None] / len(clip)
     sets = [abs(fft.ifft2(spectra * bank[1:3])).reshape(-1, 64, 64) for bank in _LOG_GABORS]
@@ -100,20 +109,43 @@ def aws_d(clip: np.ndarray) -> np.ndarray:
     return np.sum([m * (m.max() - m.mean()) / (m.mean() + 1) ** 2 for m in maps], axis=0)
 
 
-def obdl(clip: np.ndarray) -> np.ndarray:
-    previous, current = clip.mean(axis=-1)
-    warp: Any = np.eye(2, 3, dtype="f4")
-    warp = cv2.findTransformECC(current, previous, warp, cv2.MOTION_AFFINE, (3, 10, 1e-3))[1]
-    moved = cv2.warpAffine(
-        previous,
-        warp,
-        (128, 128),
-        current.copy(),
-        cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR,
-        cv2.BORDER_TRANSPARENT,
-    )
-    blocks = fft.dctn((current - moved).reshape(32, 4, 32, 4), axes=(1, 3), norm="ortho")
-    return _blur(2 * np.log2(1 + np.round(abs(blocks) * 255 / 8)).mean(axis=(1, 3)), 1)
+def obdl(bits: np.ndarray) -> np.ndarray:
+    """Gives the maps for bits (frames, rows, columns) at 30 frames a second, a block at a time."""
+    line = np.exp(-0.5 * (np.arange(-1, 2) * 1.5) ** 2)
+    near, neighbours = np.outer(line, line), np.array([[1, 2, 1], [2, 0, 2], [1, 2, 1]]) / 12
+
+    def smooth(values: np.ndarray) -> np.ndarray:
+        return _unit(ndimage.correlate(values, near, mode="nearest"))
+
+    smoothed = [smooth(_unit(frame.astype(float))) for frame in bits]
+    seen = [_unit(np.sum(smoothed[max(n - 1, 0) : n + 1], axis=0)) for n in range(len(bits))]
+    labels, maps = np.zeros(bits.shape), np.zeros(bits.shape)
+    for now in range(len(bits)):
+        recent = np.arange(max(now - 13, 0), now + 1)
+        weights = near * np.exp(-0.5 * ((now - recent) / 30 / 0.455) ** 2)[:, None, None]
+        observed, labelled, (smoother,) = (
+            np.pad(stack, [(0, 0), (1, 1), (1, 1)], "edge")
+            for stack in (np.array(seen)[recent], labels[recent], smooth(seen[now])[None])
+        )
+        if_salient, if_not, highest, lowest = np.zeros((4, *bits.shape[1:]))
+        for y, x in np.ndindex(bits.shape[1:]):
+            o, label = observed[:, y : y + 3, x : x + 3], labelled[:-1, y : y + 3, x : x + 3]
+            high, low, around = o * weights, (1 - o) * weights, smoother[y : y + 3, x : x + 3]
+            if_salient[y, x] = (high[:-1] * (1 - label)).sum() / max(high[:-1].sum(), 1e-6)
+            if_salient[y, x] += 1 - around.max()
+            if_not[y, x] = (low[:-1] * label).sum() / max(low[:-1].sum(), 1e-6) + around.min()
+            highest[y, x], lowest[y, x] = high.max(), 1 - low.max()
+        labels[now] = smoother[1:-1, 1:-1] > 0.5
+        for iteration in range(8):
+            salient = ndimage.correlate(labels[now], neighbours, mode="nearest")
+            energies = [if_not + salient, if_salient + 1 - salient]
+            if iteration == 0:
+                energy = np.choose(labels[now].astype(int), energies)
+            other = np.choose(1 - labels[now].astype(int), energies)
+            better = other < energy
+            labels[now][better], energy[better] = 1 - labels[now][better], other[better]
+        maps[now] = _unit(np.where(labels[now], highest, lowest))
+    return maps
 
 
 MODELS: dict[str, Callable] = {
@@ -123,7 +155,6 @@ MODELS: dict[str, Callable] = {
     "aws": aws,
     "aws-d": aws_d,
     "imsig": imsig,
-    "obdl": obdl,
 }
 
 

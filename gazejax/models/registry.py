@@ -103,6 +103,12 @@ def _saliency(name: str) -> "Observer":
     return Saliency.named(name)
 
 
+def _coding_cost(name: str) -> "Observer":
+    from gazejax.models.gaze.saliency import CodingCost
+
+    return CodingCost()
+
+
 def _peaks(
     name: str, coarseness: float | None, count: int | None, streaming: bool | None
 ) -> "Observer":
@@ -198,11 +204,11 @@ MODELS = {
     "even-cuts": Model("control: a cut every two seconds", events=_even_cuts),
     "itti": Model("centre against surround (Itti, Koch and Niebur)", _saliency),
     "gbvs": Model("graph-based visual saliency", _saliency),
-    "aim": Model("self-information, on a fixed basis", _saliency),
+    "aim": Model("self-information of independent components", _saliency),
     "aws": Model("adaptive whitening saliency", _saliency),
-    "aws-d": Model("a stand-in for dynamic AWS", _saliency),
+    "aws-d": Model("an approximation of dynamic AWS, from its abstract", _saliency),
     "imsig": Model("the image signature", _saliency),
-    "obdl": Model("a stand-in for OBDL, with estimated bits per block", _saliency),
+    "obdl": Model("the bits that H.264 spends on each block, in a random field", _coding_cost),
     "dfg": _trained("Deep Future Gaze", "future", _dfg_design),
     "saldirect": _trained("DFG's ablation that generates no frames", "future", _dfg_design),
     "salfusion": _trained("the mean of dfg and saldirect", "future", _dfg_design),
@@ -211,13 +217,23 @@ MODELS = {
     "two-stream": _trained("appearance and optical flow", "gaze", _gaze_design),
     "two-stream-lstm": _trained("two-stream with an LSTM", "gaze", _gaze_design),
     "ldtat": _trained("two-stream with attention transition", "gaze", _gaze_design),
-    "yin": _trained("head motion and hand cues", "gaze", _gaze_design),
+    "yin": _trained(
+        "an approximation of Li et al., on head motion and hand cues", "gaze", _gaze_design
+    ),
     "spatial-cnn": _trained("a classifier of single frames", "events", _labeller_design),
     "bi-lstm": _trained("a bidirectional LSTM", "events", _labeller_design),
     "dilated-tcn": _trained("a dilated temporal network", "events", _labeller_design),
     "ed-tcn": _trained("an encoder-decoder temporal network", "events", _labeller_design),
     "c3d": _trained("gaze-aided recognition, and features for segment", "actions", _c3d_design),
 }
+
+APPROXIMATIONS = ("aws-d", "yin")
+"""The models whose published method was not to be had in full, so that they only resemble it."""
+
+
+def title_of(name: str) -> str:
+    """Gives a model's name as a table should show it, which says if it is an approximation."""
+    return f"{name} (approximation)" if name in APPROXIMATIONS else name
 
 
 def lookup(name: str, task: Task | None = None) -> Model:

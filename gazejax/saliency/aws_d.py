@@ -1,8 +1,9 @@
-"""A stand-in for dynamic adaptive whitening saliency (Leborán et al. 2016), from its abstract.
+"""An approximation of dynamic adaptive whitening saliency (Leborán et al. 2016).
 
     saliency = w · (`aws` of the last frame) + w' · ‖whitened space-time energies‖²
 
-Each weight grows with how far its map's peak stands above its mean.
+Each weight grows with how far its map's peak stands above its mean. The idea of whitening colour
+and space-time frequencies comes from the paper's abstract, and all the rest is ours.
 
 https://doi.org/10.1109/TPAMI.2016.2567391
 """

@@ -1,4 +1,4 @@
-"""Any module of `gazejax.saliency` behind the common interface. Gaze is the map's peak."""
+"""The models of `gazejax.saliency` behind the common interface. Gaze is the map's peak."""
 
 from dataclasses import dataclass
 from types import ModuleType
@@ -6,14 +6,18 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from gazejax import saliency
 from gazejax.camera import Camera
 from gazejax.metrics.maps import gaussian, peak_xy
 from gazejax.models.base import Frames, Gaze, VideoContext
+from gazejax.saliency import obdl
 from gazejax.saliency.shared import resize
 from gazejax.video import Reduction
+from gazejax.video.block_bits import BLOCK_PX, BlockCoder
+from gazejax.vision import filters
 
 
 @dataclass(frozen=True)
@@ -43,39 +47,57 @@ class Saliency:
 
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
         """Gives the map and its peak for each frame of a chunk."""
-        return _run(
-            self.module,
-            state or _before(self.module, frames.pixels[0]),
-            frames.pixels,
-            frames.interval_s,
-        )
+        if state is None:  # The scene counts as still before its first frame.
+            state = frames.pixels[:1].repeat(getattr(self.module, "FRAMES", 1), axis=0)
+        return _run(self.module, state, frames.pixels)
+
+
+@dataclass(frozen=True)
+class CodingCost:
+    """Predicts gaze as the place that H.264 finds costliest, by `gazejax.saliency.obdl`."""
+
+    has_density = True
+    reduction = Reduction(BLOCK_PX * obdl.BLOCKS[0], BLOCK_PX * obdl.BLOCKS[1], "rgb24")
+
+    def init(self, context: VideoContext) -> tuple[BlockCoder, obdl.State]:
+        """Opens a coder for this video."""
+        return BlockCoder(self.reduction.height, self.reduction.width), obdl.init()
+
+    def reframed(self, state: Any, camera: Camera) -> Any:
+        """Asks to see only the view. Saliency does not depend on the lens."""
+        return state
+
+    def run(self, state: tuple[BlockCoder, obdl.State], frames: Frames) -> tuple[Any, Gaze]:
+        """Codes the frames of a chunk, and gives the map and its peak for each."""
+        coder, field = state
+        bits = np.zeros((len(frames.pixels), *obdl.BLOCKS), np.float32)
+        bits[: frames.length] = [coder.bits(picture) for picture in frames.pixels[: frames.length]]
+        field, gaze = _run_field(field, bits, frames.interval_s)
+        return (coder, field), gaze
 
 
 @jax.jit(static_argnums=0)
-def _before(module: ModuleType, first: Array) -> tuple[Array, Array]:
-    """The scene counts as still before its first frame."""
-    clip = jnp.repeat(_planes(first)[None], getattr(module, "FRAMES", 1), axis=0)
-    return clip, jnp.zeros_like(jax.eval_shape(lambda: _saliency(module, clip)))
+def _run(module: ModuleType, clip: Array, pictures: Array) -> tuple[Array, Gaze]:
+    def step(clip: Array, picture: Array) -> tuple[Array, Gaze]:
+        clip = jnp.concatenate([clip[1:], picture[None]])
+        planes = jnp.moveaxis(clip, -1, 1) / 255
+        return clip, _at_peak(module.saliency(planes if hasattr(module, "FRAMES") else planes[0]))
+
+    return jax.lax.scan(step, clip, pictures)
 
 
-@jax.jit(static_argnums=0)
-def _run(module: ModuleType, state: Any, pictures: Array, intervals_s: Array) -> tuple[Any, Gaze]:
-    def step(state: Any, frame: tuple[Array, Array]) -> tuple[Any, Gaze]:
-        (clip, smoothed), (picture, interval_s) = state, frame
-        clip = jnp.concatenate([clip[1:], _planes(picture)[None]])
-        kept = jnp.exp(-interval_s / module.SMOOTHING_S) if hasattr(module, "SMOOTHING_S") else 0
-        smoothed = kept * smoothed + (1 - kept) * jnp.maximum(_saliency(module, clip), 0)
-        # Where nothing stands out the answer is the centre, and not the first corner.
-        centre = gaussian(jnp.full(2, 0.5), jnp.ones(2), 64)
-        density = smoothed + 0.01 * resize(centre, smoothed.shape)
-        return (clip, smoothed), Gaze(peak_xy(density), density / density.sum())
+@jax.jit
+def _run_field(field: obdl.State, bits: Array, intervals_s: Array) -> tuple[obdl.State, Gaze]:
+    def step(field: obdl.State, frame: tuple[Array, Array]) -> tuple[obdl.State, Gaze]:
+        field, blocks = obdl.step(field, *frame)
+        # Blocks are 3° wide, so the peak is sought between them too.
+        return field, _at_peak(filters.blur(blocks, 0.5, (3 * len(blocks), 3 * blocks.shape[1])))
 
-    return jax.lax.scan(step, state, (pictures, intervals_s))
+    return jax.lax.scan(step, field, (bits, intervals_s))
 
 
-def _saliency(module: ModuleType, clip: Array) -> Array:
-    return module.saliency(clip if hasattr(module, "FRAMES") else clip[0])
-
-
-def _planes(picture: Array) -> Array:
-    return jnp.moveaxis(picture, -1, 0) / 255
+def _at_peak(values: Array) -> Gaze:
+    # Where nothing stands out the answer is the centre, and not the first corner.
+    centre = gaussian(jnp.full(2, 0.5), jnp.ones(2), 64)
+    density = jnp.maximum(values, 0) + 0.01 * resize(centre, (len(values), values.shape[1]))
+    return Gaze(peak_xy(density), density / density.sum())
