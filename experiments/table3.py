@@ -1,6 +1,6 @@
 """Table 3 of the surprise paper: events, beside even cuts, ruptures and PySceneDetect.
 
-    python -m experiments.table3 --data GTEA --supervised spatial-cnn,bi-lstm,dilated-tcn,ed-tcn
+    python -m experiments.table3 --data GTEA --supervised spatial-cnn,bi-lstm,egonet,dilated-tcn,ed-tcn
 
 About a minute for five minutes of video, and half a minute for each network and fold.
 """
@@ -140,7 +140,8 @@ def cross_validated(folds: Sequence[Sequence[Recording]], streaming: bool) -> Cu
 
 
 def supervised(experiment: Experiment, model: str, folds: Sequence[Sequence[Recording]]) -> Cutter:
-    features = encoded_once(experiment, [recording for fold in folds for recording in fold])
+    recordings = [recording for fold in folds for recording in fold]
+    features = None if model == "egonet" else encoded_once(experiment, recordings)
     networks: dict[Recording, Any] = {}
     for fold in folds:
         others = [recording for other in folds if other is not fold for recording in other]

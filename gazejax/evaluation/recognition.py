@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def confusion(recordings: Sequence[Recording], model: "Recogniser") -> pd.DataFrame:
     """Counts the labelled actions of known classes by true class and by the class that is named.
 
-    An action is named by the mean over its clips, each of which begins half way through the last.
+    An action is named from all of its `action_clips` together.
     """
     classes = list(model.classes)
     counts = np.zeros((len(classes), len(classes)), int)
@@ -49,29 +49,55 @@ def with_gaze_from(source: str, recordings: Sequence[Recording]) -> list[Recordi
     return changed
 
 
-def _votes(recording: Recording, model: "Recogniser") -> Iterator[tuple[str, np.ndarray]]:
-    """Each action's true label, and the sum of its clips' probabilities."""
-    assert recording.video and recording.actions is not None
+def action_clips(
+    recording: Recording, model: Any, classes: Sequence[str]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Cuts the actions of some classes into clips, each of which begins half way through the last.
+
+    Args:
+        recording: a video with action labels.
+        model: an observer that hands pictures on, and has a number of `clip_frames`.
+        classes: the labels of the actions to cut.
+
+    Yields:
+        For a few clips at a time: the row at which each one's action starts, their pictures, and
+        their gaze, which is NaN where there is none.
+    """
+    if recording.actions is None or not np.isin(recording.actions, list(classes)).any():
+        return
+    assert recording.video
     length, starts = model.clip_frames, run_starts(recording.actions)
     firsts, lasts, owners = np.transpose(
         [
             (first, min(first + length, end) - 1, start)
             for start, end in zip(starts, [*starts[1:], len(recording)], strict=True)
-            if recording.actions[start] in model.classes
+            if recording.actions[start] in classes
             for first in range(start, max(end - length, start) + 1, length // 2)
         ]
     )
     # A clip of a short action repeats its last frame, without gaze.
     wanted = firsts[:, None] + np.arange(length)
     rows = np.minimum(wanted, lasts[:, None])
-    gaze_xy = np.where((rows == wanted)[..., None], recording.gaze_xy[rows], np.nan)
-    votes = np.zeros((len(firsts), len(model.classes)))
+    gaze_xy = np.where((rows == wanted)[..., None], recording.gaze_xy[rows], np.nan).astype("f4")
     earlier: list[np.ndarray] = []
     for seen in observe(recording.video, {"pictures": model}, recording.camera):
         pictures = np.concatenate([*earlier, seen.outputs["pictures"]])
         ending = slice(*np.searchsorted(lasts, [seen.numbers[0], seen.numbers[-1] + 1]))
         if len(places := rows[ending] - (seen.numbers[-1] + 1 - len(pictures))):
-            votes[ending] = model.probabilities(pictures[places], gaze_xy[ending].astype("f4"))
+            yield owners[ending], pictures[places], gaze_xy[ending]
         earlier = [pictures[-length:]]
-    for start, summed in pd.DataFrame(votes).groupby(owners).sum().iterrows():
-        yield recording.actions[start], summed.to_numpy()
+
+
+def _votes(recording: Recording, model: "Recogniser") -> Iterator[tuple[str, np.ndarray]]:
+    """Each action's true label, and a score for each class.
+
+    That is the sum of its clips' probabilities, unless the model pools `evidence` of its own.
+    """
+    evidence_of = getattr(model, "evidence", model.probabilities)
+    scores_from = getattr(model, "probabilities_from", np.asarray)
+    sums: dict[int, np.ndarray] = {}
+    for starts, clips, gaze_xy in action_clips(recording, model, model.classes):
+        for start, evidence in zip(starts, evidence_of(clips, gaze_xy), strict=True):
+            sums[start] = sums.get(start, 0) + evidence
+    for start, summed in sums.items():
+        yield np.asarray(recording.actions)[start], scores_from(summed[None])[0]

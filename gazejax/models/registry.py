@@ -161,6 +161,18 @@ def _c3d_design(name: str) -> "Design":
     return DESIGN
 
 
+def _egonet_design(name: str) -> "Design":
+    from gazejax.models.events.egonet import DESIGN
+
+    return DESIGN
+
+
+def _words_design(name: str) -> "Design":
+    from gazejax.models.words import DESIGN
+
+    return DESIGN
+
+
 def _trained(summary: str, task: Task, design: Callable[[str], "Design"]) -> Model:
     """The line of a trained model. One that anticipates also predicts gaze, as its horizon 0."""
 
@@ -179,7 +191,7 @@ def _trained(summary: str, task: Task, design: Callable[[str], "Design"]) -> Mod
 
     builders: dict[Task, dict[str, Any]] = {
         "gaze": {"gaze": build},
-        "events": {"events": build_on_features},
+        "events": {"events": build_on_features if design is _labeller_design else build},
         "future": {"future": build, "gaze": build_present},
         "actions": {"actions": build},
     }
@@ -224,6 +236,11 @@ MODELS = {
     "bi-lstm": _trained("a bidirectional LSTM", "events", _labeller_design),
     "dilated-tcn": _trained("a dilated temporal network", "events", _labeller_design),
     "ed-tcn": _trained("an encoder-decoder temporal network", "events", _labeller_design),
+    "egonet": _trained(
+        "a small network on hands, head motion and saliency", "events", _egonet_design
+    ),
+    "stip": _trained("a bag of space-time corners (Laptev)", "actions", _words_design),
+    "cuboids": _trained("a bag of flickering cuboids (Dollár et al.)", "actions", _words_design),
     "c3d": _trained("gaze-aided recognition, and features for segment", "actions", _c3d_design),
 }
 

@@ -16,7 +16,7 @@ from gazejax.files.scratch import sole_use
 from gazejax.models import registry
 from gazejax.models.base import Observer
 from gazejax.networks.config import Config
-from gazejax.networks.weights import FOLDER_IN_WORKDIR, InputForm, save_weights
+from gazejax.networks.weights import FOLDER_IN_WORKDIR, InputForm, Trained, save_weights
 from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
 from gazejax.recordings.discovery import Paths, watchable
 from gazejax.recordings.fingerprints import fingerprint, footage_id, side_digest
@@ -96,6 +96,12 @@ def train(
 
     with sole_use(folder.path, "training", jax.process_index()):
         claim(folder, config, digests)
+        if recipe.fit:
+            fitted = recipe.fit(recordings, config, folder.path, progress)
+            names = {footage_id(each): each.name for each in recordings}
+            form = _input_form(inputs, recordings)
+            save_weights(folder / FOLDER_IN_WORKDIR, Trained(config, fitted, form, names))
+            return Run(config, pd.DataFrame(), held_out, folder.path)
         cache = folder.path / "cache"
         examples = Examples(
             recordings, inputs, cache, config.classes, recipe.within_actions, progress

@@ -60,6 +60,8 @@ class Recipe(NamedTuple):
     """Changes the recordings before they are learnt from."""
     classes: Callable[[Sequence[Recording]], tuple[str, ...]] = lambda _: ()
     """Chooses the labels that the network is to tell apart."""
+    fit: Callable[..., nnx.Module] | None = None
+    """For a model that takes no steps: fits it, given recordings, config, workdir and progress."""
     within_actions: bool = False
     """Whether an example must end where the action that it begins in does."""
 

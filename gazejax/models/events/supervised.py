@@ -50,11 +50,15 @@ class Labeller(FromFeatures):
         for first in range(0, len(vectors), WINDOW_FRAMES - 2 * _MARGIN_FRAMES):
             rows = np.clip(np.arange(WINDOW_FRAMES) + first - _MARGIN_FRAMES, 0, len(vectors) - 1)
             parts.append(_probabilities(self.trained.network, vectors[rows], config.precision))
-        probabilities = np.concatenate(parts)[: len(vectors)]
-        best = probabilities.argmax(axis=1)
-        starts = np.flatnonzero(np.diff(best, prepend=-1))
-        names = np.array(config.classes, object)[best[starts]]
-        return Cut(starts, 1 - probabilities.max(axis=1), None, names)
+        return likeliest_runs(np.concatenate(parts)[: len(vectors)], config.classes)
+
+
+def likeliest_runs(probabilities: np.ndarray, classes: tuple[str, ...]) -> Cut:
+    """Cuts a video wherever the likeliest class changes, given (frames, classes)."""
+    best = probabilities.argmax(axis=1)
+    starts = np.flatnonzero(np.diff(best, prepend=-1))
+    names = np.array(classes, object)[best[starts]]
+    return Cut(starts, 1 - probabilities.max(axis=1), None, names)
 
 
 def _design(body: type | None) -> Design:

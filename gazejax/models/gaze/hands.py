@@ -19,6 +19,14 @@ from gazejax.vision import colour, filters, motion
 _MASKS = Reduction(64, 64, "rgb24")
 
 
+@jax.jit
+def _cues(
+    previous: Array, pixels: Array, intervals_s: Array, masks: Array | None
+) -> tuple[Array, Array]:
+    previous, fields = motion.flow_through(previous, colour.luma(pixels))
+    return previous, jax.vmap(_describe)(pixels, fields / intervals_s[:, None, None, None], masks)
+
+
 class HandCues:
     """Hands come from NAME.hands.mp4 or a folder NAME.hands beside the video, white on black.
 
@@ -26,6 +34,8 @@ class HandCues:
     """
 
     reduction = REDUCTION
+    measure = staticmethod(_cues)
+    """Turns a chunk's pictures, intervals and any masks into cues."""
 
     def init(self, context: VideoContext) -> tuple[Any, Iterator[np.ndarray] | None]:
         """Opens the video's hand masks, if it has any."""
@@ -38,7 +48,7 @@ class HandCues:
         if source:
             masks = np.zeros((len(frames.pixels), 64, 64), np.float32)
             masks[: frames.length] = list(islice(source, frames.length))
-        previous, cues = _cues(previous, frames.pixels, frames.interval_s, masks)
+        previous, cues = self.measure(previous, frames.pixels, frames.interval_s, masks)
         return (previous, source), {"cues": cues}
 
 
@@ -49,22 +59,18 @@ def _masks(video: Video, first_frame: int) -> Iterator[np.ndarray]:
     raise InputError(f"{video.name}: has fewer masks than its video has frames")
 
 
-@jax.jit
-def _cues(
-    previous: Array, pixels: Array, intervals_s: Array, masks: Array | None
-) -> tuple[Array, Array]:
-    previous, fields = motion.flow_through(previous, colour.luma(pixels))
-    return previous, jax.vmap(_describe)(pixels, fields / intervals_s[:, None, None, None], masks)
+def estimated_hands(planes: Array, own_flow: Array) -> Array:
+    """Guesses a hand mask from YUV planes and the flow that is not the head's, per second."""
+    red = planes[2].astype(jnp.float32)
+    skin = jax.nn.sigmoid(4 * ((red - red.mean()) / (red.std() + 2) - 1))
+    return skin * (0.25 + jnp.tanh(10 * jnp.sqrt((own_flow**2).sum(axis=0))))
 
 
 def _describe(planes: Array, flow: Array, hands: Array | None) -> Array:
     """Twelve numbers of about unit size. Flow is in frames a second."""
     head = flow.mean(axis=(1, 2))
     own = flow - head[:, None, None]
-    if hands is None:
-        red = planes[2].astype(jnp.float32)
-        skin = jax.nn.sigmoid(4 * ((red - red.mean()) / (red.std() + 2) - 1))
-        hands = skin * (0.25 + jnp.tanh(10 * jnp.sqrt((own**2).sum(axis=0))))
+    hands = estimated_hands(planes, own) if hands is None else hands
     place = np.array(np.meshgrid(filters.centres(64) - 0.5, filters.centres(64) - 0.5))
 
     def mean(values: Any, weights: Array) -> Array:

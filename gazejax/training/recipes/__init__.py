@@ -1,4 +1,4 @@
-"""How networks learn: a recipe for each task."""
+"""How networks learn: a recipe for each task, and a few for single models."""
 
 from typing import Any
 
@@ -6,8 +6,9 @@ from gazejax.errors import InputError, refuse_unused
 from gazejax.models import registry
 from gazejax.networks.config import PRESETS, Config
 from gazejax.training.recipe import Recipe
-from gazejax.training.recipes import future_gaze, gaze, recognition, segmentation
+from gazejax.training.recipes import egonet, future_gaze, gaze, recognition, segmentation, words
 
+_OWN_RECIPES = {"egonet": egonet.RECIPE, "stip": words.RECIPE, "cuboids": words.RECIPE}
 _RECIPES: dict[registry.Task, Recipe] = {
     "gaze": gaze.RECIPE,
     "events": segmentation.RECIPE,
@@ -19,7 +20,7 @@ _OF_SOME_MODELS = ("horizon_weights", "prior", "horizon", "features", "gaze")
 
 def recipe_of(model: str) -> Recipe:
     """Gives the recipe by which a trainable model learns."""
-    return _RECIPES[registry.lookup(model).trained_for]
+    return _OWN_RECIPES.get(model) or _RECIPES[registry.lookup(model).trained_for]
 
 
 def configure(model: str, preset: str = "tiny", **changes: Any) -> Config:
@@ -29,4 +30,8 @@ def configure(model: str, preset: str = "tiny", **changes: Any) -> Config:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     refuse_unused({name: changes.get(name) for name in _OF_SOME_MODELS}, takes, [model])
     values = {"model": model, "preset": preset, **recipe_of(model).presets(model)[preset]}
+    if recipe_of(model).fit:
+        refuse_unused(
+            {name: changes.get(name) for name in ("learning_rate", "precision")}, (), [model]
+        )
     return Config.from_json(values | {k: v for k, v in changes.items() if v is not None})
