@@ -72,7 +72,7 @@ def _at_times(by_horizon: pd.DataFrame) -> pd.DataFrame:
     for source, rows in by_horizon.groupby("source", sort=False):
         own_s = rows.index.get_level_values("ahead_s")
         parts[source] = pd.DataFrame({m: np.interp(AHEAD_S, own_s, rows[m]) for m in rows}, times_s)
-    return pd.concat(parts, names=["source"])
+    return pd.concat(parts, names=["source"]).rename_axis(columns="model")
 
 
 if __name__ == "__main__":

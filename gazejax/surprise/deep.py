@@ -50,6 +50,7 @@ class Params(belief.Params):
     head_memory_s: Scalar = 0.07
     change_gain: Scalar = 3.0
     contrast_gain: Scalar = 0.0
+    radius_scale: Scalar = 0.95
     rarity_gain: Scalar = 4.0
     """The power of how unlike the rest of the picture a cell is, in its odds of being chosen."""
     attention_gain: Scalar = 0.5
