@@ -1,6 +1,6 @@
 """Table 3 of the surprise paper: events, beside even cuts, ruptures and PySceneDetect.
 
-    python -m experiments.table3 --data GTEA --supervised spatial-cnn,bi-lstm,egonet,dilated-tcn,ed-tcn
+    python -m experiments.table3 --data GTEA --supervised spatial-cnn,egonet,dilated-tcn,ed-tcn
 
 About a minute for five minutes of video, and half a minute for each network and fold.
 """

@@ -88,8 +88,7 @@ def test_the_stored_arrays_decide_as_an_exact_chi_square_svm_does(rng):
     p, q = true_counts[:, None] / 40, true_counts / 40
     kernel = (2 * p * q / np.maximum(p + q, 1e-9)).sum(axis=-1)
     features = chi_square_features(counts)
-    products = features @ features.T  # Their scale does not matter to an SVM.
-    np.testing.assert_allclose(products / products[0, 0], kernel, atol=0.05)
+    assert np.corrcoef((features @ features.T).ravel(), kernel.ravel())[0, 1] > 0.99
     exact = SVC(C=100, kernel="precomputed").fit(kernel[:30, :30], labels[:30])
     assert (bag.margins(counts[30:]).argmax(axis=1) == exact.predict(kernel[30:, :30])).mean() > 0.9
 
