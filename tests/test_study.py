@@ -11,6 +11,7 @@ from PIL import Image
 
 import gazejax
 from gazejax import InputError, InputWarning
+from gazejax.networks.encoders import Encoding
 from gazejax.recordings import ReadOptions
 from gazejax.studies.things.describers import Colours
 from gazejax.video.encode import write_video
@@ -236,3 +237,29 @@ def test_trackers_folders_are_studied_beside_bare_videos(real_data, tmp_path):
         "P01/core": "recorded",
         "P01/bare": "predicted",
     }
+
+
+def test_events_are_named_after_examples_and_new_names_need_no_decoding(folder, monkeypatch):
+    def brightness(self, picture):  # Stands in for DINOv2, whose weights add nothing here.
+        cells = picture[::14, ::14].astype(np.float32)
+        tokens = np.tile(cells - 100, 128)[None]
+        return Encoding(tokens, tokens.mean(axis=(1, 2)), np.ones((1, 1, *cells.shape[:2])))
+
+    monkeypatch.setattr("gazejax.models.glances.Glancer._encode", brightness)
+    shots = (
+        np.random.default_rng(0)
+        .integers(0, 256, (2, 3, 4, 3), np.uint8)
+        .repeat(48, 1)
+        .repeat(48, 2)
+    )
+    for name, order in (("known", [0, 1]), ("new", [1, 0])):
+        encode(folder / f"shots/{name}.mp4", shots[order].repeat(40, axis=0), FPS)
+    (pages := folder / "shots/out/review").mkdir(parents=True)
+    for first, second in (("cut", "stir"), ("pour", "wipe")):
+        (pages / "known.events.csv").write_text(f"start_s,end_s,label\n0,2,{first}\n2,4,{second}\n")
+        events = run(folder / "shots", examples=folder / "shots").events.query("recording == 'new'")
+        assert events[["start_frame", "label", "events"]].to_numpy().tolist() == [
+            [0, second, "predicted"],
+            [40, first, "predicted"],
+        ]
+        monkeypatch.delattr("gazejax.inference.pipeline.Runner", raising=False)

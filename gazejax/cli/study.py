@@ -20,6 +20,7 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--out", required=True, type=Path, metavar="DIR", help="for the tables and the pages")
     add("--things", type=Path, metavar="FILE.csv", help="example boxes (default: DIR/things.csv)")
+    add("--examples", type=Path, metavar="PATH", help="name events after these corrected videos'")
     add(
         "--participant-level",
         type=int,
@@ -49,6 +50,7 @@ def run(flags: Namespace) -> int:
         flags.inputs,
         flags.out,
         things=flags.things,
+        examples=flags.examples,
         model=flags.model,
         checkpoint=flags.checkpoint,
         params=flags.params,

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gazejax.files import Output
-from gazejax.studies import looking
+from gazejax.models.events.deep import DeepEvents
+from gazejax.studies import looking, naming
 from gazejax.studies.cache import Cache
 from gazejax.studies.corrections import corrections_of
 from gazejax.studies.footage import Footage
@@ -33,6 +34,8 @@ class Plan(NamedTuple):
     describer: Describer | None = None
     """None in a study without things, as `lessons` is."""
     lessons: Lessons | None = None
+    taught: DeepEvents | None = None
+    """The model that names events after examples, if there are any."""
 
 
 class Answer(NamedTuple):
@@ -43,8 +46,11 @@ class Answer(NamedTuple):
     """(steps, things): the share of each of some equal steps of time that went to each thing."""
 
 
-def answer(footage: Footage, predicted_labels: np.ndarray, page: Output, plan: Plan) -> Answer:
-    """Measures a recording that has been watched, and writes its review page."""
+def answer(footage: Footage, groups: np.ndarray, page: Output, plan: Plan) -> Answer:
+    """Measures a recording that has been watched, and writes its review page.
+
+    `groups` numbers its predicted events, for when neither examples nor a person name them.
+    """
     watched = watch(footage, plan.models, plan.describer, plan.cache)
     recording, edges_s = footage.recording, watched.edges_s
     time_s, recorded = edges_s[:-1], footage.has_recorded_gaze
@@ -52,10 +58,12 @@ def answer(footage: Footage, predicted_labels: np.ndarray, page: Output, plan: P
     xy = given_px / recording.camera.size_px if recorded else watched.gaze_xy
 
     corrections = corrections_of(footage, page.path)
-    events = review.ReviewEvents(watched.event_starts, list(map(str, predicted_labels)))
+    events = review.ReviewEvents(watched.event_starts, list(map(str, groups)))
     if corrections.start_s is not None and corrections.labels is not None:
         starts, kept = np.unique(nearest(time_s, corrections.start_s), return_index=True)
         events = review.ReviewEvents(starts, corrections.labels[kept], corrected=True)
+    elif plan.taught:
+        events = review.ReviewEvents(*naming.named(footage.video, plan.cache, plan.taught))
 
     names, looks, seen = [], looking.Looks.at_nothing(len(time_s)), None
     if plan.lessons and plan.describer:

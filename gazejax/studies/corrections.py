@@ -8,6 +8,7 @@ import numpy as np
 from gazejax.recordings.actions import read_event_starts
 from gazejax.recordings.predictions import is_prediction
 from gazejax.studies.footage import Footage
+from gazejax.times import nearest
 
 _SUFFIX = ".events.csv"
 
@@ -21,6 +22,12 @@ class Corrections(NamedTuple):
     """None if nobody has corrected this recording."""
     labels: np.ndarray | None = None
     assumptions: tuple[str, ...] = ()
+
+    def labels_at(self, times_s: np.ndarray) -> np.ndarray:
+        """Gives the label of the event in which each of a video's frames lies."""
+        assert self.start_s is not None and self.labels is not None
+        lengths = np.diff(nearest(times_s, self.start_s)[1:], prepend=0, append=len(times_s))
+        return self.labels.repeat(lengths)
 
 
 def corrections_of(footage: Footage, page: Path) -> Corrections:

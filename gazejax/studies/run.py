@@ -15,10 +15,11 @@ from gazejax.batch import Task, Workers, run_tasks
 from gazejax.errors import InputError, InputWarning
 from gazejax.files import Origin, Output, PathLike, check_outputs
 from gazejax.models import registry
-from gazejax.models.events import labels
 from gazejax.recordings import ReadOptions
+from gazejax.studies import naming
 from gazejax.studies.answers import Answer, Plan, answer
 from gazejax.studies.cache import Cache
+from gazejax.studies.corrections import Corrections, corrections_of
 from gazejax.studies.footage import Footage, Found, find_footage
 from gazejax.studies.tables import Tables, write_table
 from gazejax.studies.things.boxes import read_boxes
@@ -53,6 +54,7 @@ def study(
     out: PathLike,
     *,
     things: PathLike | None = None,
+    examples: PathLike | None = None,
     model: str = registry.DEFAULT_MODEL,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
@@ -74,7 +76,8 @@ def study(
         inputs: folders or files, with bare videos and trackers' recordings in any mixture.
         out: the study's folder, which may lie among the inputs.
         things: a CSV of example boxes. By default it is `things.csv` in `out`, if that exists.
-        model: the gaze model for videos without recorded gaze.
+        examples: videos with corrected events, after which `surprise-deep` names all others.
+        model: the gaze model for videos without recorded gaze. `surprise-deep` cuts events too.
         checkpoint, params: for that model, as in `predict`.
         participant_level: which folder under `inputs` names the participant, counting from 1.
         reading: what to take where a recording does not say, such as its field of view.
@@ -95,7 +98,8 @@ def study(
     if participant_level < 1:
         raise InputError(f"--participant-level must be 1 or more, not {participant_level}")
     workers, folder = Workers(jobs, scheduler), Path(out).absolute()
-    models = Models(model, registry.Options(_absolute(checkpoint), _absolute(params)))
+    options = registry.Options(_absolute(checkpoint), _absolute(params))
+    models = Models(model, options, deep_events=bool(examples) or model == registry.NAMING_MODEL)
     models.gaze()  # So that a wrong option gets one line, and not one for each recording.
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     found = find_footage(list(map(Path, paths)), reading, folder / _PAGES)
@@ -104,13 +108,19 @@ def study(
         raise InputError("; ".join(found.failures) or "there is no video to study")
 
     table = _absolute(things) or folder / _THINGS
-    origin = Origin("study", settings={"model": model, "things": things})
+    origin = Origin("study", settings={"model": model, "things": things, "examples": examples})
     outputs, pages = _outputs(Output(folder, origin, force), found, table)
     plan = Plan(models, Cache(folder / _CACHE), participant_level, folder / _INDEX, table)
+    labelled = _examples(Path(examples), reading, found, pages, folder) if examples else []
     if (things or table.exists()) and (boxes := read_boxes(table, found.footage, reading.fps)):
         plan = plan._replace(boxes=[box.row for box in boxes], describer=describer or Tokens())
         assert plan.describer
         plan = plan._replace(lessons=lessons_from(boxes, plan.describer, plan.cache))
+    if labelled:
+        for each, _ in labelled:
+            is_studied = any(each is other for other in found.footage)
+            watch(each, models, plan.describer if is_studied else None, plan.cache, progress)
+        plan = plan._replace(taught=naming.teach(labelled, plan.cache))
 
     answers, failures = _answers(found, pages, plan, workers, progress)
     if not answers:
@@ -149,6 +159,24 @@ def _outputs(
     return outputs, pages
 
 
+def _examples(
+    path: Path, reading: ReadOptions, found: Found, pages: Mapping[str, Output], folder: Path
+) -> list[tuple[Footage, Corrections]]:
+    """The recordings under a path whose events a person has given, beside a video or a page."""
+    own = {Path(each.video.name).resolve(): each for each in found.footage}
+    given, labelled = find_footage([path], reading, folder / _PAGES), []
+    for each in given.footage:
+        studied = own.get(Path(each.video.name).resolve())
+        page = pages[studied.name].path if studied else Path(each.video.name)
+        if (corrections := corrections_of(studied or each, page)).labels is not None:
+            labelled.append((studied or each, corrections))
+    if problems := [line for line in given.failures if line not in found.failures]:
+        raise InputError(f"--examples: {problems[0]}")
+    if not labelled:
+        raise InputError(f"--examples: {path}: has no video whose events a person has named")
+    return labelled
+
+
 def _answers(
     found: Found, pages: Mapping[str, Output], plan: Plan, workers: Workers, progress: bool
 ) -> tuple[dict[str, Answer], list[str]]:
@@ -164,7 +192,7 @@ def _answers(
         failures.extend(each.failure for each in outcomes.values() if each.failure)
         return {name: each.result for name, each in outcomes.items() if not each.failure}
 
-    light = plan._replace(boxes=(), lessons=None)
+    light = plan._replace(boxes=(), lessons=None, taught=None)
     cuts = each_of({name: partial(_cut, each, light) for name, each in footage.items()}, True)
     if not cuts:
         return {}, failures
@@ -175,7 +203,7 @@ def _answers(
         if damage and not footage[name].recording.damage
     ]
     # Grouped together, so that a label means the same in every recording.
-    groups = labels.group(np.concatenate(features))
+    groups = plan.models.grouping(features, None)
     by_recording = np.split(groups, np.cumsum(list(map(len, features)))[:-1])
     works = {
         name: partial(answer, footage[name], own, pages[name], plan)

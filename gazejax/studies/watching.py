@@ -13,7 +13,9 @@ from gazejax.inference.pipeline import Observations, gather, observe
 from gazejax.inference.prediction import condense
 from gazejax.models import registry
 from gazejax.models.base import GazeModel, Observer
+from gazejax.models.events import labels
 from gazejax.models.events.base import Segmenter
+from gazejax.studies import naming
 from gazejax.studies.cache import Cache, load_arrays, save_arrays
 from gazejax.studies.footage import Footage
 from gazejax.studies.things.describers import GLANCING, Describer
@@ -30,6 +32,8 @@ class Models:
 
     gaze_name: str
     options: registry.Options
+    deep_events: bool
+    """Whether events are cut by the model that can also name them, and not by the default."""
 
     def gaze(self) -> GazeModel:
         """Builds the model that predicts gaze where none was recorded."""
@@ -37,7 +41,13 @@ class Models:
 
     def events(self) -> Segmenter:
         """Builds the model that cuts videos into events."""
-        return registry.build(registry.DEFAULT_MODEL, task="events")
+        name = registry.NAMING_MODEL if self.deep_events else registry.DEFAULT_MODEL
+        return registry.build(name, task="events")
+
+    @property
+    def grouping(self) -> labels.Grouping:
+        """The way of grouping like events that suits the event model's features."""
+        return labels.by_activity if self.deep_events else labels.by_appearance
 
     @property
     def gaze_settings(self) -> tuple[str, str]:
@@ -69,15 +79,26 @@ def patches_of(footage: Footage, describer: Describer, cache: Cache) -> PatchFil
     return PatchFile(cache.path(footage.video, "patches.npy", describer.name, GLANCING))
 
 
-def watch(footage: Footage, models: Models, describer: Describer | None, cache: Cache) -> Watched:
+def watch(
+    footage: Footage,
+    models: Models,
+    describer: Describer | None,
+    cache: Cache,
+    progress: bool = False,
+) -> Watched:
     """Runs the models over a video and, given a describer, stores its patches.
 
     The video is decoded once, and only if the cache lacks something.
     """
     video, camera = footage.video, footage.recording.camera
     predicting = not footage.has_recorded_gaze
-    path = cache.path(video, "npz", __version__, camera, predicting and models.gaze_settings)
-    stored, observers = load_arrays(path), dict[str, Observer]()
+    settings = (__version__, camera, models.deep_events, predicting and models.gaze_settings)
+    stored, observers = (
+        load_arrays(path := cache.path(video, "npz", *settings)),
+        dict[str, Observer](),
+    )
+    if models.deep_events and not naming.load_cues(video, cache):
+        stored = None
     if not stored:
         observers["events"] = segmenter = models.events()
     if gaze := not stored and predicting and models.gaze():
@@ -87,20 +108,24 @@ def watch(footage: Footage, models: Models, describer: Describer | None, cache: 
         if describer and not len(patches := patches_of(footage, describer, cache)):
             observers["patches"] = files.enter_context(patches.recording(video, describer))
         if observers:
-            passing = observe(video, observers, camera, progress=True)
+            passing = observe(video, observers, camera, progress=progress)
             seen, damage = gather(
                 _with_maps_taken(part, gaze, camera, maps) if gaze else part for part in passing
             )
     if stored:
         return Watched(**stored)
 
-    cut = segmenter.cut(seen.outputs["events"], seen.times_s)
+    cues = seen.outputs["events"]
+    cut = segmenter.cut(cues, seen.times_s)
+    if models.deep_events:
+        naming.save_cues(video, cache, cues, seen.times_s)
+        cues = cues.plain
     last_s = np.median(np.diff(seen.times_s)) if len(seen.times_s) > 1 else 1 / video.fps
     watched = Watched(
         edges_s=np.append(seen.times_s, seen.times_s[-1] + last_s),
         event_starts=cut.starts,
         event_features=np.asarray(cut.features),
-        head_turn_deg=_turn_deg(seen.outputs["events"].motion[:, 1:], camera),
+        head_turn_deg=_turn_deg(cues.motion[:, 1:], camera),
         damage=np.array(damage or ""),
     )
     if gaze:
