@@ -15,7 +15,9 @@ from gazejax.recordings import ReadOptions
 from gazejax.recordings.synthetic import synthetic_recordings
 from gazejax.viz.sweep import summarise, sweep_figure
 
-MODELS = flags.DEFINE_list("models", ["surprise", "surprise-paper", "center"], "Gaze models.")
+MODELS = flags.DEFINE_list(
+    "models", ["surprise", "surprise-paper", "center"], "Names, or package.module:name."
+)
 SEEDS = flags.DEFINE_integer("seeds", 10, "How many, from 0.")
 GRID = flags.DEFINE_multi_string("grid", [], "NAME=A,B,...: values of one constant.")
 JOBS = flags.DEFINE_integer("jobs", None, "Local processes. By default as many as pay.")

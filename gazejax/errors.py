@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A file or setting cannot be used. The message is one line that names it and the cause."""
 
 
+class ModelError(InputError):
+    """A model gave an answer that cannot be used. Unlike a bad input, this ends a whole batch."""
+
+
 class DamagedVideo(InputError):
     """Part of a video did not decode. Raised only after every frame that did."""
 

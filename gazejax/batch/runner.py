@@ -13,7 +13,7 @@ from importlib.metadata import entry_points
 
 from gazejax.batch.tasks import Outcome, Task, attempt, attempt_elsewhere
 from gazejax.batch.worker import Worker
-from gazejax.errors import InputError
+from gazejax.errors import InputError, ModelError
 from gazejax.files.digests import code_digest
 from gazejax.files.progress import Advance, progress_bar
 from gazejax.video.cores import share_cores, usable_cores
@@ -74,6 +74,8 @@ def run_tasks(
             finished = _on_this_machine(tasks, min(jobs, len(tasks)), advance_by)
         waiting, due = {}, 0
         for index, waiting[index] in finished:
+            if waiting[index].is_fatal:
+                raise ModelError(waiting[index].failure)
             advance_by(index)(1.0)
             while due in waiting:
                 outcome, due = waiting.pop(due), due + 1

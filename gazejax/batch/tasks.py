@@ -5,10 +5,10 @@ import uuid
 import warnings
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from gazejax.errors import InputError, InputWarning, describe, is_expected
+from gazejax.errors import InputError, InputWarning, ModelError, describe, is_expected
 from gazejax.files.progress import Advance, as_part
 
 Value = TypeVar("Value")
@@ -34,6 +34,8 @@ class Outcome:
     failure: str | None = None
     warned: list[Warning] = field(default_factory=list)
     """Warnings from another process, which are yet to be shown."""
+    is_fatal: bool = False
+    """Whether the failure is the model's, so that no other input is worth trying."""
 
 
 class PerProcess(Generic[Value]):
@@ -67,7 +69,8 @@ def attempt(task: Task, advance: Advance) -> Outcome:
             raise
         line = describe(error)
         is_named = isinstance(error, InputError) or task.name in line
-        return Outcome(failure=line if is_named else f"{task.name}: {line}")
+        failure = line if is_named else f"{task.name}: {line}"
+        return Outcome(failure=failure, is_fatal=isinstance(error, ModelError))
 
 
 def attempt_elsewhere(task: Task, advance: Advance) -> Outcome:
@@ -79,7 +82,7 @@ def attempt_elsewhere(task: Task, advance: Advance) -> Outcome:
         outcome = attempt(task, advance)
     finally:
         _caught.reset(token)
-    return Outcome(outcome.result, outcome.failure, warned)
+    return replace(outcome, warned=warned)
 
 
 @functools.lru_cache(maxsize=4)

@@ -11,6 +11,7 @@ from gazejax.errors import InputError
 from gazejax.files import Origin, Output
 from gazejax.files.digests import code_digest, stamp
 from gazejax.files.outputs import StandardOutput, check_paths, refusal_of
+from gazejax.models.registry import DEFAULT_MODEL, is_built_in
 
 Outputs = dict[str, Output]
 """One input's files, by the flag that asked for each."""
@@ -68,9 +69,11 @@ def plan_outputs(
     named = [Path(value) for value in values if isinstance(value, str | Path)]
     named += [path for each in inputs.values() for path in each.footage] if joint else []
     shared = code_digest() + stamp(named)
+    # Nothing shows whether a pipe, which has no files, or a user's own model has changed.
+    is_known = is_built_in(getattr(flags, "model", None) or DEFAULT_MODEL)
     plans: dict[str, Outputs] = {}
     for name, (title, footage, beside) in inputs.items():
-        state = shared + stamp([*footage, *beside]) if footage else None  # A pipe has no files.
+        state = shared + stamp([*footage, *beside]) if footage and is_known else None
         origin = Origin(flags.command, {title: footage}, settings, state)
         plans[name] = {}
         for flag, target in targets.items():

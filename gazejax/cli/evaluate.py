@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from gazejax.cli.flags import (
+    REPEATED_PATH,
     add_batch_flags,
     add_examples_flag,
     add_force_flag,
@@ -25,14 +26,18 @@ def add_flags(parser: ArgumentParser) -> None:
         metavar="RECORDING",
         help="a tracker's or data set's folder, or a plain recording",
     )
-    add("--model", metavar="A,B", help="default: surprise; the controls always appear")
+    add(
+        "--model",
+        action="append",
+        metavar="A,B",
+        help="names, or your own as [NAME=]package.module:name (default: surprise)",
+    )
     add("--out", type=Path, metavar="DIR", help="write CSV tables, scores.json and report.html")
     add("--protocol", default="gazejax", metavar="NAME", help="gazejax, dfg, huang or glc")
     add(
         "--predictions",
-        type=Path,
-        metavar="PATH",
-        help="another tool's gaze or events CSV, or a folder of them",
+        **REPEATED_PATH,
+        help="another tool's gaze CSV, events CSV or maps, or a folder of them (can be repeated)",
     )
     add("--horizons", action="store_true", help="score anticipation instead of present gaze")
     add("--with-training-data", action="store_true", help="also score what a model learnt from")
@@ -40,7 +45,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_force_flag(parser)
     add_batch_flags(parser)
     add_reading_flags(parser)
-    add_model_flags(parser)
+    add_model_flags(parser, several=True)
 
 
 def run(flags: Namespace) -> int:

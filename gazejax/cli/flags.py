@@ -42,8 +42,8 @@ def with_absolute_paths(flags: Namespace) -> Namespace:
     """Gives the same flags for a cluster, whose workers have another working folder."""
 
     def absolute(name: str, value: Any) -> Any:
-        if isinstance(value, list):
-            return [absolute(name, item) for item in value]
+        if isinstance(value, list | tuple):
+            return type(value)(absolute(name, item) for item in value)
         if isinstance(value, Path):
             return value.absolute()
         is_path = isinstance(value, str) and name == "features" and Path(value).exists()
@@ -90,11 +90,25 @@ def add_overlay_height_flag(parser: ArgumentParser) -> None:
     )
 
 
-def add_model_flags(parser: ArgumentParser) -> None:
-    """Declares what can be handed to a gaze model."""
+def named_path(text: str) -> Path | tuple[str, Path]:
+    """Reads `NAME=PATH` or `PATH`. A path that exists is never split, whatever is in it."""
+    name, is_named, path = text.partition("=")
+    return (name, Path(path)) if is_named and not Path(text).exists() else Path(text)
+
+
+REPEATED_PATH: dict[str, Any] = {"type": named_path, "action": "append", "metavar": "[NAME=]PATH"}
+"""How a flag is declared that adds a row to the tables each time that it is given."""
+
+
+def add_model_flags(parser: ArgumentParser, several: bool = False) -> None:
+    """Declares what can be handed to a gaze model, or to the several that a command compares."""
     add = parser.add_argument
     add("--seed", type=int, default=0, metavar="N", help="for models that draw at random")
-    add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
+    weights = "a training workdir or exported weights"
+    if several:
+        add("--checkpoint", **REPEATED_PATH, help=f"{weights} (can be repeated)")
+    else:
+        add("--checkpoint", type=Path, metavar="DIR", help=weights)
     add("--params", type=Path, metavar="FILE", help="constants from `gazejax calibrate`")
 
 

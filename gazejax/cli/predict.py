@@ -21,7 +21,12 @@ def add_flags(parser: ArgumentParser) -> None:
     """Declares the command's flags."""
     add_video_flags(parser)
     add = parser.add_argument
-    add("--model", default=registry.DEFAULT_MODEL, metavar="NAME", help="see `gazejax models`")
+    add(
+        "--model",
+        default=registry.DEFAULT_MODEL,
+        metavar="NAME",
+        help="see `gazejax models`, or your own as package.module:name",
+    )
     add("--overlay", metavar="FILE.mp4", help="also draw gaze on the video (a folder for several)")
     add_overlay_height_flag(parser)
     add("--maps", metavar="FILE.npz", help="also save each frame's map (a folder for several)")

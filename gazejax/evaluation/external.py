@@ -1,81 +1,71 @@
-"""Gaze and events that another tool, or an earlier run, wrote as tables."""
+"""Finding the gaze, maps and events that other tools, or earlier runs, saved for recordings."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from gazejax.errors import InputError
+from gazejax.evaluation.lineup import NamedPaths, listed_paths, short_names
 from gazejax.files import provenance
 from gazejax.files.delimited import find_header
 from gazejax.files.paths import listed
 from gazejax.models.events.base import Cut
 from gazejax.recordings import Recording
 from gazejax.recordings.actions import read_event_starts
-from gazejax.recordings.align import align
 from gazejax.recordings.fingerprints import footage_id
-from gazejax.recordings.readers.plain import read_gaze_csv
 
-NAME = "predictions"
-"""What the tables are called among the models."""
-
-_SUFFIXES = (".csv", ".gaze.csv", ".events.csv")
+_MAP_SUFFIXES = (".npz", ".npy")
+_SUFFIXES = (".csv", ".gaze.csv", ".events.csv", *_MAP_SUFFIXES)
 
 
-class Tables(NamedTuple):
-    """The files that hold one recording's predictions."""
+class Files(NamedTuple):
+    """The files that hold one tool's predictions for one recording."""
 
     gaze: Path | None = None
+    maps: Path | None = None
     events: Path | None = None
 
 
-def find_tables(
-    path: Path, with_gaze: Sequence[Recording], with_labels: Sequence[Recording]
-) -> dict[Recording, Tables]:
-    """Finds each recording's tables: the file itself, or the files of its name in a folder.
+def named(predictions: NamedPaths | None) -> list[tuple[str, Path]]:
+    """Names each tool's row. One without a name is `predictions`, and several go by their paths."""
+    given = listed_paths(predictions)
+    names = short_names([path for _, path in given]) if len(given) != 1 else ["predictions"]
+    return [(name or short, path) for (name, path), short in zip(given, names, strict=True)]
 
-    A kind of table that is there for one recording must be there for all that can score it.
+
+def find_files(
+    path: Path, with_gaze: Sequence[Recording], with_labels: Sequence[Recording]
+) -> dict[Recording, Files]:
+    """Finds each recording's files: the file itself, or the files of its name in a folder.
+
+    A kind of file that is there for one recording must be there for all that can score it.
     """
     recordings = list(dict.fromkeys([*with_gaze, *with_labels]))
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if path.is_file() and len(recordings) > 1:
         raise InputError(f"{path}: for several recordings, give a folder of NAME.csv files")
-    found: dict[str, dict[Recording, Path]] = {"gaze": {}, "events": {}}
+    found: dict[str, dict[Recording, Path]] = {kind: {} for kind in Files._fields}
     for recording in recordings:
         for file in [path] if path.is_file() else _candidates(path, recording):
-            kind = "events" if find_header(file, "start_frame|start_s", "label") else "gaze"
-            found[kind].setdefault(recording, file)
+            found[_kind_of(file)].setdefault(recording, file)
     scored = {}
-    for kind, group in (("gaze", with_gaze), ("events", with_labels)):
+    for kind, group in zip(found, (with_gaze, with_gaze, with_labels), strict=True):
         scored[kind] = {each: found[kind][each] for each in group if each in found[kind]}
         owners = {file: each for each, file in reversed(scored[kind].items())}
         lacking = [each.name for each in group if owners.get(scored[kind].get(each, path)) != each]
         if scored[kind] and lacking:
-            raise InputError(f"{path}: has no {kind} table of its own for {listed(lacking)}")
+            what = "maps" if kind == "maps" else f"{kind} table"
+            raise InputError(f"{path}: has no {what} of its own for {listed(lacking)}")
     if not any(scored.values()):
-        cause = "no table named for a recording"
+        cause = "no table or maps named for a recording"
         if any(found.values()):
-            kind, truth = ("gaze", "gaze") if found["gaze"] else ("events", "action labels")
+            kind, truth = ("events", "action labels") if found["events"] else ("gaze", "gaze")
             cause = f"only {kind}, and the recordings have no {truth} to score that on"
         raise InputError(f"{path}: has {cause}")
-    return {each: Tables(*(files.get(each) for files in scored.values())) for each in recordings}
-
-
-def read_gaze(path: Path, recording: Recording, notes: list[str]) -> np.ndarray:
-    """Reads a point for each frame, in fractions of it. A point may lie outside the frame."""
-    size_px = (recording.camera.width_px, recording.camera.height_px)
-    samples, xy = read_gaze_csv(path, recording.time_s, size_px), np.full((1, 2), np.nan)
-    with suppress(InputError):
-        xy, _ = align(samples, recording.time_s, anywhere=True)
-    if not np.isfinite(xy).any():
-        raise InputError(f"{path}: its gaze does not overlap {recording.name} in time")
-    # Leaving those frames out would reward a tool for not answering.
-    if gaps := (np.isnan(xy[:, 0]) & recording.valid).sum():
-        notes.append(f"{path}: the centre stands in on {gaps} frames that it has no point for")
-    return np.nan_to_num(xy, nan=0.5)
+    return {each: Files(*(files.get(each) for files in scored.values())) for each in recordings}
 
 
 def read_events(path: Path, recording: Recording) -> Cut:
@@ -84,8 +74,14 @@ def read_events(path: Path, recording: Recording) -> Cut:
     return Cut(starts, np.zeros(len(recording)), None, labels)
 
 
+def _kind_of(file: Path) -> str:
+    if file.suffix.lower() in _MAP_SUFFIXES:
+        return "maps"
+    return "events" if find_header(file, "start_frame|start_s", "label") else "gaze"
+
+
 def _candidates(folder: Path, recording: Recording) -> Iterator[Path]:
-    """The tables that are named as the recording is, or as a batch names its video's results."""
+    """The files that are named as the recording is, or as a batch names its video's results."""
     names = [Path(recording.name).parts]
     if recording.video:
         video = Path(recording.video.name)

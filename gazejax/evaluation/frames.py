@@ -11,6 +11,7 @@ from gazejax.evaluation.event_tables import Segmented, event_tables
 from gazejax.evaluation.lineup import Lineup
 from gazejax.evaluation.one_pass import score_recording
 from gazejax.evaluation.protocols import Protocol
+from gazejax.evaluation.saved_gaze import SavedGaze
 from gazejax.evaluation.tally import Moment, Tally, worst_apart
 from gazejax.models.base import GazeModel
 from gazejax.recordings import Collection, Recording
@@ -30,7 +31,7 @@ class Scoring:
     def tables(
         self,
         recordings: Sequence[Recording],
-        others: Mapping[Recording, external.Tables],
+        others: Mapping[str, Mapping[Recording, external.Files]],
         found: Collection,
         workers: Workers,
         progress: bool,
@@ -45,10 +46,11 @@ class Scoring:
             found.notes.append("fixed-point and the intervals need more than one recording")
         lineup = self.lineup()
         decodes = lineup["events"] or any(model.reduction for model in lineup["gaze"].values())
+        saved = {each: {tool: files[each] for tool, files in others.items()} for each in recordings}
         tasks = [
             Task(
                 each.name,
-                partial(self._score, each, beside.get(each), others.get(each, external.Tables())),
+                partial(self._score, each, beside.get(each), saved[each]),
                 size_bytes(each) if decodes else 0,
             )
             for each in recordings
@@ -73,14 +75,22 @@ class Scoring:
         return {**dict(zip(names, tables, strict=True)), "tallies": tallies, "moments": moments}
 
     def _score(
-        self, recording: Recording, beside: Mapping[str, GazeModel] | None, files: external.Tables
+        self,
+        recording: Recording,
+        beside: Mapping[str, GazeModel] | None,
+        saved: Mapping[str, external.Files],
     ) -> tuple[Tally, Segmented | None, str | None, list[str]]:
         tally, lineup = Tally(recording, self.rules), self.lineup()
-        notes: list[str] = []
-        xy = external.read_gaze(files.gaze, recording, notes) if files.gaze else None
-        cut = external.read_events(files.events, recording) if files.events else None
+        gaze = {
+            tool: SavedGaze(recording, files.gaze, files.maps)
+            for tool, files in saved.items()
+            if files.gaze or files.maps
+        }
+        cuts = {
+            tool: external.read_events(f.events, recording) for tool, f in saved.items() if f.events
+        }
         gaze_models = {**lineup["gaze"], **beside} if beside else {}
         events, damage = score_recording(
-            tally, gaze_models, lineup["events"], xy, cut, self.seed, self.thumbnails
+            tally, gaze_models, lineup["events"], gaze, cuts, self.seed, self.thumbnails
         )
-        return tally, events, damage, notes
+        return tally, events, damage, [note for each in gaze.values() for note in each.notes]

@@ -9,23 +9,13 @@ import numpy as np
 import pandas as pd
 
 from gazejax.evaluation import controls
-from gazejax.evaluation.lineup import Models
 from gazejax.evaluation.protocols import Protocol, radius_scores, score_frames
 from gazejax.inference.anticipation import observe_every
-from gazejax.models import registry
 from gazejax.models.future.base import HORIZONS, Future, FutureModel, radii_of
 from gazejax.models.gaze.constant import Constant
 from gazejax.recordings import Recording
 
 _COLUMNS = ("error_deg", "auc", "frames", "radius_deg", "radius_coverage")
-
-
-def with_model_to_beat(models: Models) -> Models:
-    """Adds the default, which needs no training, to the models that a user asked for."""
-    default = registry.DEFAULT_MODEL
-    if isinstance(models, Mapping):
-        return {**models, default: models.get(default) or registry.build(default, task="future")}
-    return f"{models},{default}" if isinstance(models, str) else [*models, default]
 
 
 def score_horizons(

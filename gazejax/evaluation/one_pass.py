@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from gazejax.evaluation import external
 from gazejax.evaluation.event_tables import Segmented
+from gazejax.evaluation.saved_gaze import SavedGaze
 from gazejax.evaluation.tally import Tally
 from gazejax.inference.pipeline import Observations, Pictures, Runner, gather, observe
-from gazejax.models.base import Gaze, GazeModel, Observer, VideoContext
+from gazejax.models.base import GazeModel, Observer, VideoContext
 from gazejax.models.events.base import Cut, Segmenter
 from gazejax.models.events.even import EvenCuts
 from gazejax.recordings import Recording
@@ -23,14 +23,14 @@ def score_recording(
     tally: Tally,
     gaze_models: Mapping[str, GazeModel],
     segmenters: Mapping[str, Segmenter],
-    other_xy: np.ndarray | None,
-    other_cut: Cut | None,
+    saved_gaze: Mapping[str, SavedGaze],
+    saved_cuts: Mapping[str, Cut],
     seed: int,
     thumbnails: bool,
 ) -> tuple[Segmented | None, str | None]:
-    """Fills the tally with every gaze model's scores, and those of another tool's points.
+    """Fills the tally with every gaze model's scores, and those of other tools' saved gaze.
 
-    Returns each event model's cut and another tool's, and where the video broke, if it did.
+    Returns each event model's cut and the other tools', and where the video broke, if it did.
     """
     recording = tally.recording
     observers: dict[str, Observer] = {f"gaze {name}": m for name, m in gaze_models.items()}
@@ -47,9 +47,7 @@ def score_recording(
     def scored() -> Iterator[Observations]:
         for seen in _watch(recording, observers, seed):
             outputs, rows = seen.outputs, recording.rows_at(seen.times_s)
-            points: dict[str, Any] = {}
-            if other_xy is not None:
-                points[external.NAME] = (None, Gaze(other_xy[rows], None))
+            points: dict[str, Any] = {n: (saved, saved.at(rows)) for n, saved in saved_gaze.items()}
             points |= {
                 name: (model, outputs[f"gaze {name}"]) for name, model in gaze_models.items()
             }
@@ -61,8 +59,7 @@ def score_recording(
         return None, damage
     cuts = {name: model.cut(outputs[name], times_s) for name, model in segmenters.items()}
     cuts = cuts or {"even-cuts": EvenCuts().cut(None, times_s)}
-    if other_cut:
-        cuts = {external.NAME: _within(other_cut, len(times_s)), **cuts}
+    cuts = {name: _within(cut, len(times_s)) for name, cut in saved_cuts.items()} | cuts
     truth = recording.actions[recording.rows_at(times_s)]
     return Segmented(recording.name, recording.session_name, times_s, truth, cuts), damage
 

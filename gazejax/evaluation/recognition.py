@@ -9,7 +9,7 @@ import pandas as pd
 
 from gazejax.errors import InputError
 from gazejax.inference.pipeline import observe
-from gazejax.inference.prediction import track_of
+from gazejax.inference.prediction import tracks_of
 from gazejax.metrics.segments import run_starts
 from gazejax.models import registry
 from gazejax.recordings import Recording
@@ -43,7 +43,7 @@ def with_gaze_from(source: str, recordings: Sequence[Recording]) -> list[Recordi
     model, changed = registry.build(name, registry.Options(checkpoint or None)), []
     for recording in recordings:
         assert recording.video
-        track = track_of(recording.video, model, recording.camera)
+        track = tracks_of(recording.video, {name: model}, recording.camera)[name]
         gaze_px = track.xy_px[nearest(track.time_s, recording.time_s)]
         changed.append(dataclasses.replace(recording, gaze_px=gaze_px))
     return changed

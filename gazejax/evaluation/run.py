@@ -1,28 +1,36 @@
 """One evaluation from start to end, with each video decoded once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from gazejax.batch import PerProcess, Workers
 from gazejax.errors import InputError
 from gazejax.evaluation import external, selection
 from gazejax.evaluation.frames import Scoring
-from gazejax.evaluation.horizons import score_horizons, with_model_to_beat
-from gazejax.evaluation.lineup import Lineup, Models, line_up
+from gazejax.evaluation.horizons import score_horizons
+from gazejax.evaluation.lineup import (
+    Entry,
+    Lineup,
+    NamedPaths,
+    entries_of,
+    line_up,
+    refuse_shared_names,
+)
 from gazejax.evaluation.protocols import Protocol, protocol_named
 from gazejax.evaluation.recognition import confusion
 from gazejax.evaluation.scores import Scores, output_files
 from gazejax.files import PathLike, check_outputs
-from gazejax.inference.anticipation import future_model_in
 from gazejax.inference.examples import taught
 from gazejax.models import registry
 from gazejax.models.base import learnt_from
 from gazejax.models.events.deep import DeepEvents
+from gazejax.models.naming import Models
+from gazejax.models.tasks import Task
 from gazejax.recordings import Collection, ReadOptions, Recording, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import origin_in
+from gazejax.surprise import Constants
 
 
 def evaluate(
@@ -31,7 +39,7 @@ def evaluate(
     *,
     protocol: str = "gazejax",
     out: PathLike | None = None,
-    predictions: PathLike | None = None,
+    predictions: NamedPaths | None = None,
     horizons: bool = False,
     every: int = 1,
     with_training_data: bool = False,
@@ -42,8 +50,8 @@ def evaluate(
     offset_s: float = 0.0,
     fps: float | None = None,
     seed: int = 0,
-    checkpoint: PathLike | None = None,
-    params: PathLike | None = None,
+    checkpoint: NamedPaths | None = None,
+    params: PathLike | Constants | None = None,
     examples: Paths | None = None,
     jobs: int | None = 1,
     scheduler: str | None = None,
@@ -54,10 +62,13 @@ def evaluate(
 
     Args:
         recordings: files or folders from any supported tracker or data set.
-        models: names, or models by the names to show. By default `surprise`.
+        models: one model, a list, or a dict by the names to show. Each is a name, an instance, a
+            function from frames to maps, or `package.module:name`. By default `surprise`.
         protocol: gazejax, dfg, huang or glc.
         out: a folder for the tables, scores.json and report.html.
-        predictions: another tool's gaze or events CSV, or a folder with one per recording.
+        predictions: another tool's gaze CSV, events CSV or maps, or a folder with them for each
+            recording. Several tools are a list, or a dict by the names to show.
+        checkpoint: a trained model to score. Several are a list or a dict.
         horizons: scores anticipation, at every horizon and beside `surprise`, not present gaze.
         every: anticipates only from every so many frames.
         with_training_data: also scores the recordings that a model learnt from.
@@ -71,7 +82,7 @@ def evaluate(
         jobs: how many local processes to use. None means as many as pay.
         scheduler: the address of a Dask scheduler, whose workers see the files at the same paths.
         force: replaces files in `out` even if they were edited, or are of other recordings.
-        seed, checkpoint, params, progress: as for `predict`.
+        seed, params, progress: as for `predict`.
 
     Example:
         >>> from gazejax.recordings.synthetic import synthetic_recordings
@@ -79,7 +90,7 @@ def evaluate(
         >>> list(errors_deg.index), bool(errors_deg["surprise"] < errors_deg["center"])
         (['surprise', 'center', 'fixed-point'], True)
     """
-    rules, options = protocol_named(protocol), registry.Options(checkpoint, params)
+    rules = protocol_named(protocol)
     reading = ReadOptions(fov_deg, offset_s, split, fps, fisheye, with_marker)
     workers = Workers(jobs, scheduler)
     if horizons and predictions:
@@ -88,20 +99,24 @@ def evaluate(
     if models is None and examples is not None:
         models = [registry.NAMING_MODEL]
     elif models is None:
-        models = [future_model_in(checkpoint)] if horizons else _by_default(found, predictions)
-    models = with_model_to_beat(models) if horizons else models
+        models = [] if horizons else _by_default(found, predictions)
+    entries, tools = entries_of(models, checkpoint), external.named(predictions)
+    if horizons:
+        entries.setdefault(registry.DEFAULT_MODEL, Entry(registry.DEFAULT_MODEL))
+    refuse_shared_names([*entries, *(name for name, _ in tools)])
     tasks = _tasks(found.recordings, rules, horizons)
-    built = PerProcess(partial(_taught_lineup, models, options, tasks, examples, fps))
+    built = PerProcess(partial(_taught_lineup, entries, params, tasks, examples, fps))
     lineup = built()
     usable = selection.select(found, lineup, rules, with_training_data)
     if not usable:
         raise InputError(_nothing_scored(found))
     with_gaze = [each for each in usable if selection.has_gaze(each, rules)]
     labelled = [each for each in usable if each.actions is not None]
-    others = external.find_tables(Path(predictions), with_gaze, labelled) if predictions else {}
-    inputs = [path for files in others.values() for path in files if path]
+    others = {name: external.find_files(path, with_gaze, labelled) for name, path in tools}
+    inputs = [p for tool in others.values() for files in tool.values() for p in files if p]
     inputs += [path for each in found.recordings for path in each.files]
-    given = {"seed": seed, "predictions": predictions, **reading._asdict(), **vars(options)}
+    given = {"seed": seed, "predictions": predictions, **reading._asdict()}
+    given |= {"checkpoint": checkpoint, "params": params}
     if examples is not None:
         given["examples"] = [
             n for m in lineup["events"].values() for n in (learnt_from(m) or {}).values()
@@ -134,14 +149,14 @@ def evaluate(
 
 
 def _taught_lineup(
-    models: Models,
-    options: registry.Options,
-    tasks: Sequence[registry.Task],
+    entries: Mapping[str, Entry],
+    params: PathLike | Constants | None,
+    tasks: Sequence[Task],
     examples: Paths | None,
     fps: float | None,
 ) -> Lineup:
     """The lineup, in which the models that can learn names have been shown any examples."""
-    lineup = line_up(models, options, tasks)
+    lineup = line_up(entries, params, tasks)
     if examples is not None and tasks:
         able = {name: m for name, m in lineup["events"].items() if isinstance(m, DeepEvents)}
         if not able:
@@ -153,16 +168,16 @@ def _taught_lineup(
     return lineup
 
 
-def _by_default(found: Collection, predictions: PathLike | None) -> list[str]:
+def _by_default(found: Collection, predictions: NamedPaths | None) -> list[str]:
     has_video = any(each.video for each in found.recordings)
     if found.recordings and not has_video:
         found.notes.append("there is no video here, so only models that ignore it are scored")
     return [registry.DEFAULT_MODEL] if has_video and not predictions else []
 
 
-def _tasks(recordings: Sequence[Recording], rules: Protocol, horizons: bool) -> list[registry.Task]:
+def _tasks(recordings: Sequence[Recording], rules: Protocol, horizons: bool) -> list[Task]:
     """The tasks for which the recordings hold some truth."""
-    tasks: list[registry.Task] = []
+    tasks: list[Task] = []
     if any(selection.has_gaze(each, rules) for each in recordings):
         tasks.append("future" if horizons else "gaze")
     if not horizons and any(each.actions is not None for each in recordings):

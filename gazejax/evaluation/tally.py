@@ -9,6 +9,7 @@ import numpy as np
 from gazejax.evaluation.protocols import Protocol, radius_scores, score_frames
 from gazejax.models.base import Gaze, GazeModel
 from gazejax.models.blocks import padded
+from gazejax.models.gaze.constant import Constant
 from gazejax.models.gaze.radius import radius_of
 from gazejax.recordings import Recording
 from gazejax.video.chunks import CHUNK_FRAMES
@@ -48,7 +49,7 @@ class Tally:
     def add(
         self,
         rows: np.ndarray,
-        outputs: Mapping[str, tuple[GazeModel | None, Gaze]],
+        outputs: Mapping[str, tuple[GazeModel, Gaze]],
         pictures: np.ndarray | None = None,
     ) -> None:
         """Scores up to a chunk of frames, given by their rows in the recording."""
@@ -58,10 +59,10 @@ class Tally:
         rows = rows[counts]
         self._counted[rows] = True
         for name, (model, gaze) in outputs.items():
-            density = gaze.map[counts] if model and model.has_density else None
-            blind = not (model and model.reduction)
+            density = gaze.map[counts] if model.has_density else None
+            blind = isinstance(model, Constant)
             scores = self._score(gaze.xy[counts], density, self._truth[rows], blind)
-            if model and model.has_density:
+            if model.has_density:
                 camera = self.recording.camera
                 radii_deg = radius_of(model, gaze, camera)[counts]
                 scores |= radius_scores(gaze.xy[counts], radii_deg, self._truth[rows], camera)

@@ -103,7 +103,7 @@ def _aligned(document: Eaf, tier: str) -> list[Annotation]:
 def _origin_ms(document: Eaf) -> int:
     """The time in the video at which the tiers begin, if it was synchronised with other media."""
     videos = (each for each in document.media_descriptors if "video" in each.get("MIME_TYPE", ""))
-    return int(next(videos, {}).get("TIME_ORIGIN", 0))
+    return next((int(each.get("TIME_ORIGIN", 0)) for each in videos), 0)
 
 
 def _digest(annotations: list[Annotation]) -> str:

@@ -50,11 +50,7 @@ class Anticipation:
 
 def future_model_in(checkpoint: PathLike | None) -> str:
     """Names the model that anticipates when a user names none: the checkpoint's, or the default."""
-    if checkpoint is None:
-        return registry.DEFAULT_MODEL
-    from gazejax.networks.weights import stored_model
-
-    return stored_model(checkpoint, suggested="dfg")
+    return registry.DEFAULT_MODEL if checkpoint is None else registry.model_in(checkpoint)
 
 
 def build_future_model(

@@ -1,6 +1,7 @@
 """Results that are handed on while the video is still arriving, in constant memory."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -44,7 +45,8 @@ def event_rows(video: Video, model: SurpriseEvents, camera: Camera) -> Iterator[
                 start.time_s,
                 surprise,
             )
-            yield Events(*(np.array([cell]) for cell in cells))
+            columns: list[Any] = [np.array([cell]) for cell in cells]
+            yield Events(*columns)
             opening, count = closing, count + 1
 
     damage = None

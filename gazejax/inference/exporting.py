@@ -59,8 +59,10 @@ def export(
     leaves, structure = jax.tree.flatten((start.memory, start.attention))
 
     def step(words: Array, picture: Array, interval_s: Array) -> tuple[Array, dict[str, Array]]:
-        carried = jax.tree.unflatten(structure, _unpacked(words ^ _packed(leaves), leaves))
-        state = surprise.State(*carried, start.directions)
+        memory, attention = jax.tree.unflatten(
+            structure, _unpacked(words ^ _packed(leaves), leaves)
+        )
+        state = surprise.State(memory, attention, start.directions)
         frame = surprise.Frame(_reduced(picture), interval_s)
         state, info = surprise.step(jax.random.key(seed), state, frame, constants)
         gaze = {

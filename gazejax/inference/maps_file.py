@@ -33,7 +33,7 @@ def saving_maps(
     """Yields a function that saves the maps of a chunk's "gaze", and hands the chunk on."""
     # An array's header states its length, so the maps wait on disk until that is known.
     with writing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as spool:
-        numbers, times_s, shapes = [], [], []
+        numbers, times_s, shapes = [], [], list[int]()
 
         def save(seen: Observations) -> Observations:
             maps = np.ascontiguousarray(seen.outputs["gaze"].map, "<f4")

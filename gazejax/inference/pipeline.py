@@ -119,8 +119,6 @@ class Live:
             observer,
             VideoContext(Camera(1, 1, fov_deg, fisheye), fps, seed),
         )
-        form = observer.reduction
-        self._reducers = {form: Reducer(form, Orientation())} if form else {}
         self._count, self._time_s = 0, -1 / fps
 
     def push(self, picture: np.ndarray, time_s: float | None = None) -> Observations:
@@ -131,7 +129,10 @@ class Live:
             raise InputError(f"time_s must not go from {self._time_s:g} to {time_s:g}")
         if not self._count:
             self.camera = camera = self._context.camera.resized(frame.width, frame.height)
-            self._runner = Runner({"live": self._observer}, self._context._replace(camera=camera))
+            observer = _for_camera(self._observer, camera)
+            form = observer.reduction
+            self._reducers = {form: Reducer(form, Orientation())} if form else {}
+            self._runner = Runner({"live": observer}, self._context._replace(camera=camera))
             self._glancer = Glancer(
                 self._runner.requests, (frame.width, frame.height), Orientation()
             )
@@ -175,6 +176,7 @@ def observe(
 
     With `frame_by_frame` no frame waits for another, which is slower but suits live video.
     """
+    observers = {name: _for_camera(each, camera) for name, each in observers.items()}
     runner = Runner(observers, VideoContext(camera, video.fps, seed, video=video))
     reductions = {observer.reduction for observer in observers.values() if observer.reduction}
     size_px = (video.width_px, video.height_px)
@@ -223,6 +225,11 @@ def one_behind(started: Iterator[Observations]) -> Iterator[Observations]:
         yield waiting.fetch()
     if damage:
         raise damage
+
+
+def _for_camera(observer: Observer, camera: Camera) -> Observer:
+    """Lets an observer whose `reduction` follows the shape of the frame learn that shape."""
+    return observer.for_camera(camera) if hasattr(observer, "for_camera") else observer
 
 
 def _pixels(observer: Observer, chunk: Chunk) -> np.ndarray:

@@ -1,28 +1,36 @@
 """Gaze from a whole video, or from one frame at a time."""
 
-from contextlib import ExitStack
+from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
-from gazejax.errors import warn_of_damage
+from gazejax.errors import InputError, warn_of_damage
 from gazejax.files import PathLike, check_outputs
 from gazejax.files.lens_file import lens_file_of, stored_camera
 from gazejax.inference.maps_file import saving_maps
 from gazejax.inference.pipeline import Live, Observations, gather, observe
 from gazejax.inference.track import Track
-from gazejax.models import registry
+from gazejax.models import naming, registry
 from gazejax.models.base import Gaze, GazeModel
 from gazejax.models.gaze.radius import radius_of
+from gazejax.surprise import Constants
 from gazejax.video import Source, Video, open_video
 from gazejax.vision.filters import area_matrix
 
 
-def predict(
+@overload
+def predict(  # type: ignore[overload-overlap]
+    source: Source, model: list[Any] | Mapping[str, Any], **options: Any
+) -> dict[str, Track]: ...
+@overload
+def predict(source: Source, model: object = ..., **options: Any) -> Track: ...
+def predict(  # type: ignore[misc]
     source: Source,
-    model: str | GazeModel = registry.DEFAULT_MODEL,
+    model: naming.Models = registry.DEFAULT_MODEL,
     *,
     seed: int = 0,
     fps: float | None = None,
@@ -34,16 +42,17 @@ def predict(
     map_size: int | None = None,
     save_maps: PathLike | None = None,
     checkpoint: PathLike | None = None,
-    params: PathLike | None = None,
+    params: PathLike | Constants | None = None,
     progress: bool = False,
-) -> Track:
+) -> Track | dict[str, Track]:
     """Predicts where the wearer looks in every frame.
 
     A video that breaks gives the frames that decoded, a warning, and `Track.damage`.
 
     Args:
         source: a video file, a folder of numbered pictures, or uint8 (time, height, width, 3).
-        model: a name from `gazejax models`.
+        model: a name from `gazejax models`, an instance, or a function from frames to maps. A list
+            or a dict of them gives a dict of tracks, from one decoding.
         seed: for the models that draw at random.
         fps: the frame rate of an array or a folder.
         fov_deg: the horizontal field of view. By default `fov_deg` in the JSON file of the
@@ -55,7 +64,7 @@ def predict(
         map_size: keeps each frame's map in `Track.maps`, on a grid of this side.
         save_maps: an .npz file to write every frame's map to, at the model's own resolution.
         checkpoint: a training workdir or exported weights, for the trained models.
-        params: constants from `gazejax calibrate`.
+        params: a file from `gazejax calibrate`, or constants such as `surprise.Params()`.
         progress: shows a bar on a terminal.
 
     Example:
@@ -64,31 +73,40 @@ def predict(
         >>> track.time_s.tolist(), track.xy_px[0].tolist()
         ([0.0, 0.1, 0.2], [80.0, 60.0])
     """
-    built = registry.build(model, registry.Options(checkpoint, params))
+    built = naming.build_all(naming.by_name(model), registry.Options(checkpoint, params))
+    if not built or (save_maps and len(built) > 1):
+        raise InputError(f"give one model{' with save_maps' * bool(built)}, and not {len(built)}")
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
     check_outputs([save_maps] if save_maps else [], video.files)
     camera = camera_of(video, fov_deg, fisheye)
-    return track_of(video, built, camera, seed, map_size, progress, save_maps)
+    tracks = tracks_of(video, built, camera, seed, map_size, progress, save_maps)
+    return tracks if naming.is_several(model) else tracks.popitem()[1]
 
 
-def track_of(
+def tracks_of(
     video: Video,
-    model: GazeModel,
+    models: Mapping[str, GazeModel],
     camera: Camera,
     seed: int = 0,
     map_size: int | None = None,
     progress: bool = False,
     save_maps: PathLike | None = None,
-) -> Track:
-    """Predicts gaze in a video that is already open, through a camera that is known."""
-    passing = observe(video, {"gaze": model}, camera, seed, progress)
-    with ExitStack() as stack:
-        if save_maps:
-            save = stack.enter_context(saving_maps(save_maps, camera, model.has_density))
-            passing = map(save, passing)
-        seen, damage = gather(condense(part, model, camera, map_size) for part in passing)
+) -> dict[str, Track]:
+    """Predicts gaze with each model, in a video that is already open and through a known camera."""
+
+    def condensed(part: Observations) -> Observations:
+        outputs = {}
+        for name, model in models.items():
+            alone = save(part._replace(outputs={"gaze": part.outputs[name]}))
+            outputs[name] = condense(alone, model, camera, map_size).outputs
+        return part._replace(outputs=outputs)
+
+    has_density = all(model.has_density for model in models.values())
+    saving = saving_maps(save_maps, camera, has_density) if save_maps else nullcontext(lambda x: x)
+    with saving as save:
+        seen, damage = gather(map(condensed, observe(video, models, camera, seed, progress)))
     warn_of_damage(damage, len(seen.numbers))
-    return as_track(seen, camera, damage)
+    return {n: as_track(seen._replace(outputs=seen.outputs[n]), camera, damage) for n in models}
 
 
 def camera_of(video: Video, fov_deg: float | None, fisheye: bool = False) -> Camera:
@@ -167,14 +185,14 @@ class Stream:
 
     def __init__(
         self,
-        model: str | GazeModel = registry.DEFAULT_MODEL,
+        model: object = registry.DEFAULT_MODEL,
         *,
         fps: float = 30.0,
         fov_deg: float = DEFAULT_FOV_DEG,
         fisheye: bool = False,
         seed: int = 0,
         checkpoint: PathLike | None = None,
-        params: PathLike | None = None,
+        params: PathLike | Constants | None = None,
     ) -> None:
         self._model = registry.build(model, registry.Options(checkpoint, params))
         self._live = Live(self._model, fps, fov_deg, seed, fisheye)

@@ -8,26 +8,20 @@ import difflib
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gazejax.errors import InputError, refuse_unused
 from gazejax.files import PathLike
+from gazejax.models.tasks import TASKS, Task
 
 if TYPE_CHECKING:
     from gazejax.models.base import Observer
     from gazejax.models.trained import Design
+    from gazejax.surprise import Constants
 
 DEFAULT_MODEL = "surprise"
 NAMING_MODEL = "surprise-deep"
 """The model that can name events after examples, and whose labels a batch shares."""
-
-Task = Literal["gaze", "events", "future", "actions"]
-TASKS: dict[Task, str] = {
-    "gaze": "predict gaze",
-    "events": "cut events",
-    "future": "anticipate",
-    "actions": "name actions",
-}
 
 
 @dataclass(frozen=True)
@@ -35,7 +29,7 @@ class Options:
     """Everything that a user can hand to a model. None means that it was not given."""
 
     checkpoint: PathLike | None = None
-    params: PathLike | None = None
+    params: "PathLike | Constants | None" = None
     features: PathLike | None = None
     coarseness: float | None = None
     count: int | None = None
@@ -71,7 +65,7 @@ class Model(NamedTuple):
         return list(inspect.signature(getattr(self, task)).parameters)[1:]
 
 
-def _chain(name: str, params: PathLike | None) -> "Observer":
+def _chain(name: str, params: "PathLike | Constants | None") -> "Observer":
     from gazejax.models.gaze.surprise import load
 
     return load(name, params)
@@ -255,6 +249,8 @@ def title_of(name: str) -> str:
 
 def lookup(name: str, task: Task | None = None) -> Model:
     """Finds a model's line. With a task, the model must be able to do it."""
+    if "," in name:
+        raise InputError(f"{name}: give one model here; `evaluate` compares several")
     if name not in MODELS:
         close = difflib.get_close_matches(name.lower(), MODELS, n=1)
         hint = f"did you mean {close[0]}?" if close else "`gazejax models` lists them"
@@ -286,6 +282,24 @@ def build_among(name: str, options: Options, task: Task = "gaze") -> Any:
 
 
 def build(model: Any, options: Options = Options(), task: Task = "gaze") -> Any:
-    """Builds the model of that name for a task. One that is already built passes through."""
-    check_options([model] if isinstance(model, str) else [], options, task)
-    return build_among(model, options, task) if isinstance(model, str) else model
+    """Builds a model for a task, from a name or from anything that `own.adopt` takes."""
+    if is_built_in(model):
+        check_options([model], options, task)
+        return build_among(model, options, task)
+    from gazejax.models import own
+
+    name = model if isinstance(model, str) else own.name_of(model)
+    refuse_unused(vars(options), (), [name])
+    return own.adopt(model, name, task)
+
+
+def is_built_in(model: Any) -> bool:
+    """Whether a model is given by a name that should be in `MODELS`, and is not a user's own."""
+    return isinstance(model, str) and ":" not in model
+
+
+def model_in(checkpoint: PathLike) -> str:
+    """Names the model that a checkpoint holds."""
+    from gazejax.networks.weights import stored_model
+
+    return stored_model(checkpoint)

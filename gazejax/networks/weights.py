@@ -71,9 +71,9 @@ def save_weights(folder: Output, trained: Trained) -> None:
     write_text(folder / DESCRIPTION_FILE, as_json(description))
 
 
-def stored_model(checkpoint: PathLike | None, suggested: str) -> str:
-    """Names the model that a checkpoint holds. Without one, says how to train `suggested`."""
-    return _describe(_find(checkpoint, suggested)).config.model
+def stored_model(checkpoint: PathLike) -> str:
+    """Names the model that a checkpoint holds."""
+    return _describe(_find(checkpoint, "MODEL")).config.model
 
 
 def load_weights(

@@ -3,7 +3,7 @@
 A frame's energies are measured once, and a kernel then runs on them for every seed and variant.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,10 +14,10 @@ from gazejax.camera import Camera
 from gazejax.evaluation.sweeps.grid import Variant
 from gazejax.inference.pipeline import Observations, observe, one_behind
 from gazejax.metrics.gaze import angular_error_deg
-from gazejax.models import registry
-from gazejax.models.base import Frames, Gaze, Observer, VideoContext
+from gazejax.models.base import Frames, Gaze, GazeModel, Observer, VideoContext
 from gazejax.models.blocks import padded
 from gazejax.models.gaze.surprise import Energies, key_of
+from gazejax.models.glances import glancing_of
 from gazejax.recordings import Recording
 from gazejax.surprise import REDUCTION, Constants
 from gazejax.surprise.directions import Directions, directions_of
@@ -31,19 +31,21 @@ Scored = tuple[int, list[float]]
 """The frames scored, and each seed's error. Plain types, as Dask strips a named tuple's class."""
 
 
-def draws(variant: Variant) -> bool:
-    """Whether a variant draws at random, so that each seed needs a run of its own."""
-    return variant.params is not None and variant.params.kernel.is_random
-
-
 def score(
-    recording: Recording, seeds: Mapping[Variant, Sequence[int]], options: registry.Options
+    recording: Recording,
+    seeds: Mapping[Variant, Sequence[int]],
+    built: Callable[[], Mapping[str, GazeModel]],
 ) -> list[Scored]:
-    """Gives the mean angular error of each variant in turn, for each of its seeds."""
+    """Gives the mean angular error of each variant in turn, for each of its seeds.
+
+    `built` gives the models by name.
+    """
     swept = {variant: wanted for variant, wanted in seeds.items() if variant.params}
     others = [variant for variant in seeds if variant not in swept]
     observers: dict[str, Observer] = {
-        v.model: registry.build_among(v.model, options) for v in others
+        f"{seed} {v.model}": _Seeded(built()[v.model], seed) if v.draws else built()[v.model]
+        for v in others
+        for seed in seeds[v]
     }
     observers["swept"] = _Scanpaths(swept)
     camera, order = recording.camera, [*swept, *others]
@@ -54,7 +56,7 @@ def score(
             true_xy = recording.gaze_xy[recording.rows_at(seen.times_s), None]
             points = [
                 *([block.xy for block in blocks] for blocks in seen.outputs["swept"]),
-                *([seen.outputs[v.model].xy[:, None]] for v in others),
+                *([seen.outputs[f"{s} {v.model}"].xy[:, None] for s in seeds[v]] for v in others),
             ]
             errors = jax.tree.map(partial(_errors, true_xy, camera), points)
             yield seen._replace(outputs={"known": np.isfinite(true_xy[:, 0, 0]), "errors": errors})
@@ -75,6 +77,18 @@ def _errors(true_xy: np.ndarray, camera: Camera, xy: np.ndarray) -> jax.Array:
     return angular_error_deg(points, truth, camera.lens)
 
 
+class _Seeded:
+    """A user's model that is told a seed of its own, whatever the pass's is."""
+
+    def __init__(self, model: GazeModel, seed: int) -> None:
+        self._model, self._seed = model, seed
+        self.reduction, self.glancing, self.run = model.reduction, glancing_of(model), model.run
+
+    def init(self, context: VideoContext) -> Any:
+        """Gives the model's first state for that seed."""
+        return self._model.init(context._replace(seed=self._seed))
+
+
 class _Scanpaths:
     """An observer that gives each variant's gaze, in blocks whose points are (frames, seeds, 2)."""
 
@@ -84,7 +98,7 @@ class _Scanpaths:
         self._runs = []
         for variant, wanted in seeds.items():
             assert variant.params
-            lanes = _LANES if draws(variant) else 1
+            lanes = _LANES if variant.draws else 1
             blocks = np.resize(np.array(wanted, np.uint32), (-(-len(wanted) // lanes), lanes))
             self._runs.append((Energies(variant.params.for_bonds()), variant.params, blocks))
         self.glancing = next(filter(None, (run[0].glancing for run in self._runs)), None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from gazejax.batch import Task, Workers, run_tasks
+from gazejax.batch import PerProcess, Task, Workers, run_tasks
 from gazejax.errors import InputError
 from gazejax.evaluation.sweeps import kernel
 from gazejax.evaluation.sweeps.grid import Grid, Variant, variants
@@ -25,7 +25,7 @@ from gazejax.files import (
 )
 from gazejax.files.digests import code_digest
 from gazejax.files.tables import write_csv
-from gazejax.models import registry
+from gazejax.models import naming, registry
 from gazejax.recordings import ReadOptions, open_recordings
 from gazejax.recordings.discovery import Paths
 from gazejax.recordings.fingerprints import (
@@ -43,7 +43,7 @@ _COLUMNS = ["model", "parameters", "recording", "seed", "frames_scored", "error_
 
 def sweep(
     data: Paths,
-    models: Sequence[str],
+    models: naming.Models,
     out: PathLike,
     *,
     seeds: int = 1,
@@ -59,7 +59,7 @@ def sweep(
 
     Args:
         data: recordings with video and gaze.
-        models: gaze models by name.
+        models: gaze models, as for `evaluate`. Your own are run afresh each time.
         out: a folder. A rerun there computes only what is missing.
         seeds: how many, from 0. Each gives what `evaluate` gives with that seed.
         grid: values for the surprise models' own constants, such as {"lead_s": [0.3, 0.6]}.
@@ -76,13 +76,13 @@ def sweep(
         >>> sweep(data, ["surprise"], "sweep", grid={"lead_s": [0, 0.5]})["parameters"].tolist()
         ['lead_s=0.0', 'lead_s=0.5']
     """
+    models = naming.by_name(models)
     if not (1 <= seeds <= MAX_SEEDS and models):
         raise InputError(f"a sweep needs a model, and from 1 to {MAX_SEEDS} seeds")
     out, options = Path(out), registry.Options(checkpoint and Path(checkpoint).resolve())
-    wanted = variants(models, grid or {})
-    registry.check_options(list(models), options)
-    for model in models:  # So that a missing checkpoint stops the sweep before any work.
-        registry.build_among(model, options)
+    built = PerProcess(partial(naming.build_all, models, options))
+    built_in = {name: model for name, model in models.items() if registry.is_built_in(model)}
+    wanted = variants(built() | built_in, grid or {})
     recordings = open_recordings(data, reading).whole().having("gaze")
     settings = {
         "models": list(models),
@@ -104,7 +104,7 @@ def sweep(
         each: some for each in recordings if (some := stores[each.name].missing(wanted, seeds))
     }
     tasks = [
-        Task(each.name, partial(kernel.score, each, some, options), size_bytes(each))
+        Task(each.name, partial(kernel.score, each, some, built), size_bytes(each))
         for each, some in missing.items()
     ]
     failures = []
@@ -120,7 +120,7 @@ def sweep(
 
     rows = [
         (variant.model, variant.label, name, seed, *stores[name].get(variant, seed))
-        for variant in sorted(wanted)
+        for variant in sorted(wanted, key=lambda variant: (variant.model, variant.changes))
         for name in sorted(stores)
         for seed in range(seeds)
     ]
@@ -152,13 +152,12 @@ class _Store:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._results: dict[str, dict[str, list]] = read_json(path) if path.exists() else {}
+        self._unstored: dict[str, dict[str, list]] = {}
 
     def missing(self, wanted: Sequence[Variant], seeds: int) -> Missing:
         lacking = {
             variant: [
-                s
-                for s in range(seeds if kernel.draws(variant) else 1)
-                if str(s) not in self._of(variant)
+                s for s in range(seeds if variant.draws else 1) if str(s) not in self._of(variant)
             ]
             for variant in wanted
         }
@@ -173,10 +172,12 @@ class _Store:
             scratch.write_text(json.dumps(self._results))
 
     def get(self, variant: Variant, seed: int) -> list:
-        return self._of(variant)[str(seed if kernel.draws(variant) else 0)]
+        return self._of(variant)[str(seed if variant.draws else 0)]
 
     def _of(self, variant: Variant) -> dict[str, list]:
-        return self._results.setdefault(f"{variant.model} {variant.label}", {})
+        if variant.base is None:  # Nothing shows whether a user's own model has changed.
+            return self._unstored.setdefault(variant.model, {})
+        return self._results.setdefault(f"{variant.base} {variant.label}", {})
 
 
 def _digest(parts: list) -> str:

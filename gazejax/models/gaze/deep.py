@@ -18,7 +18,7 @@ def on_lattice(frames: Frames, cells: int) -> Glance:
     cues = np.zeros((len(frames.pixels), 2, cells, cells), np.float32)
     for index, row in enumerate(rows):
         weights = _shares_in(frames.view, *attention.shape[1:]) ** _WHOLLY + 1e-9
-        box = np.float32(frames.view[:2])
+        box = np.array(frames.view[:2], np.float32)
         cues[row] = cues_of(tokens[index], attention[index], cells, weights, box)
     return Glance(cues, np.isin(np.arange(len(cues)), rows))
 

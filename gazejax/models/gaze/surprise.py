@@ -9,6 +9,7 @@ import numpy as np
 
 from gazejax import surprise
 from gazejax.camera import Camera
+from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, Gaze, VideoContext
 from gazejax.models.gaze import constants_file, deep
@@ -20,10 +21,17 @@ from gazejax.video import Reduction
 State = tuple[jax.Array, surprise.Constants, surprise.State]
 
 
-def load(name: str, constants: PathLike | None = None) -> "Surprise":
-    """Builds a preset, perhaps with the constants of a file from `gazejax calibrate`."""
+def load(name: str, constants: PathLike | surprise.Constants | None = None) -> "Surprise":
+    """Builds a preset, perhaps with other constants, or those of a file from `gazejax calibrate`.
+
+    The default's name stands for any model, because that is what a user who names none gets.
+    """
     if constants is None:
         return Surprise(surprise.PRESETS[name])
+    if isinstance(constants, surprise.Constants):
+        if name != "surprise" and type(constants) is not type(surprise.PRESETS[name]):
+            raise InputError(f"these params are not {name}'s; start from PRESETS[{name!r}]")
+        return Surprise(constants)
     stored = constants_file.read(Path(constants))
     return Surprise(stored.applied_to(surprise.PRESETS[name]), stored.learnt_from)
 

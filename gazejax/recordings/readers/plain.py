@@ -57,7 +57,8 @@ def with_labels_beside(index: Index, entry: Entry) -> Entry:
 
     def load(options: ReadOptions) -> Recording:
         recording = entry.load(options)
-        return labelled(recording, recording.video and tables.get(Path(recording.video.name)))
+        video = recording.video
+        return labelled(recording, tables.get(Path(video.name)) if video else None)
 
     return entry._replace(files=(*entry.files, *found), load=load)
 

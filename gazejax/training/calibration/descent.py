@@ -58,8 +58,8 @@ def fit(examples: Examples, weights: np.ndarray, start: Params, share: float = 1
         changes, state = _descend(
             changes, state, batch, directions, weights[rows], np.float32(unit_deg), start
         )
-    changes = {name: share * float(change) for name, change in changes.items()}
-    return start._replace(**jax.tree.map(float, _changed(start, changes)))
+    shrunk = {name: share * change for name, change in changes.items()}
+    return start._replace(**jax.tree.map(float, _changed(start, shrunk)))
 
 
 @functools.cache

@@ -4,12 +4,13 @@ from typing import Any
 
 from gazejax.errors import InputError, refuse_unused
 from gazejax.models import registry
+from gazejax.models.tasks import Task
 from gazejax.networks.config import PRESETS, Config
 from gazejax.training.recipe import Recipe
 from gazejax.training.recipes import egonet, future_gaze, gaze, recognition, segmentation, words
 
 _OWN_RECIPES = {"egonet": egonet.RECIPE, "stip": words.RECIPE, "cuboids": words.RECIPE}
-_RECIPES: dict[registry.Task, Recipe] = {
+_RECIPES: dict[Task, Recipe] = {
     "gaze": gaze.RECIPE,
     "events": segmentation.RECIPE,
     "future": future_gaze.RECIPE,
