@@ -20,11 +20,13 @@ import gazejax
 from experiments.common import SMOKE, Experiment, run
 from gazejax.metrics.gaze import angular_error_deg
 from gazejax.metrics.segments import boundary_f1, run_starts, segment_accuracy
+from gazejax.models import registry
 from gazejax.recordings import Recording
 from gazejax.video import Reduction
 from gazejax.video.encode import write_video
 
 GAZE = flags.DEFINE_string("gaze", None, "A gaze model to score, in place of events.")
+EVENTS = flags.DEFINE_string("events", "surprise", "The event model to score.")
 _WIDTH_PX = 480
 
 
@@ -99,8 +101,9 @@ def event_scores(recording: Recording, path: Path) -> dict[str, float]:
     """Scores the events of an altered video against the recording's action labels."""
     assert recording.actions is not None
     scores = {}
-    for label, streaming in (("", False), (", streaming", True)):
-        events = gazejax.segment(path, streaming=streaming)
+    can_stream = "streaming" in registry.lookup(EVENTS.value, "events").takes("events")
+    for label, streaming in (("", False), (", streaming", True))[: 1 + can_stream]:
+        events = gazejax.segment(path, EVENTS.value, streaming=streaming)
         truth = run_starts(recording.actions[recording.rows_at(events.time_s)])
         scores[f"boundary F1{label}"] = boundary_f1(events.start_s[1:], events.time_s[truth[1:]])
         accuracy = segment_accuracy(events.start_frame, truth, len(events.time_s))

@@ -2,7 +2,7 @@
 
     python -m experiments.table3 --data GTEA --supervised spatial-cnn,egonet,dilated-tcn,ed-tcn
 
-About a minute for five minutes of video, and half a minute for each network and fold.
+About three minutes for five minutes of video, and half a minute for each network and fold.
 """
 
 import itertools
@@ -45,6 +45,7 @@ SCORES = [
 
 
 def main(experiment: Experiment) -> None:
+    """Scores every event model and peer, and sets the accuracies beside the paper's."""
     recordings = [each for group in experiment.sources("action labels").values() for each in group]
     group = grouping(recordings)  # On the whole of GTEA this gives its four published splits.
     groups = sorted(set(map(group, recordings)))
@@ -58,7 +59,10 @@ def main(experiment: Experiment) -> None:
         "surprise-paper": build("surprise-paper", task="events"),
         "even-cuts": build("even-cuts", task="events"),
     }
-    sources = {"ResNet-18": None if SMOKE.value else "resnet18", "3D-CNN": C3D.value}
+    if not SMOKE.value:  # experiments.deep_events has its ablation, and its names.
+        models["surprise-deep"] = build("surprise-deep", task="events")
+    encoders = {} if SMOKE.value else {"ResNet-18": "resnet18", "DINOv2": "dinov2"}
+    sources = {**encoders, "3D-CNN": C3D.value}
     for label, source in sources.items():
         if source:
             models[f"surprise-paper, {label} features"] = build(
@@ -92,9 +96,12 @@ def main(experiment: Experiment) -> None:
 
 
 Cutter = Callable[[Recording], Cut]
+"""Any way of cutting a recording into events."""
 
 
 def cutter(models: Mapping[Recording, Any]) -> Cutter:
+    """Cuts each recording with the model that is meant for it."""
+
     def cut(recording: Recording) -> Cut:
         assert recording.video
         model = models[recording]
@@ -140,6 +147,7 @@ def cross_validated(folds: Sequence[Sequence[Recording]], streaming: bool) -> Cu
 
 
 def supervised(experiment: Experiment, model: str, folds: Sequence[Sequence[Recording]]) -> Cutter:
+    """Trains a network for each fold on the other folds, and cuts that fold with it."""
     recordings = [recording for fold in folds for recording in fold]
     features = None if model == "egonet" else encoded_once(experiment, recordings)
     networks: dict[Recording, Any] = {}
@@ -172,6 +180,7 @@ def encoded_once(experiment: Experiment, recordings: Sequence[Recording]) -> str
 
 
 def score(recordings: Sequence[Recording], cut: Cutter) -> dict[str, float]:
+    """Gives the means of the scores over the recordings, and the time that cutting them took."""
     cut(recordings[0])  # Compiles.
     start = time.perf_counter()
     cuts = list(map(cut, recordings))

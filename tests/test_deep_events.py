@@ -148,6 +148,10 @@ def test_many_events_join_the_groups_of_a_sample_whatever_their_videos_setting(r
     np.testing.assert_array_equal(labels.by_activity(videos), kinds)
 
 
+def test_videos_that_differ_only_by_noise_get_one_label(rng):
+    assert not labels.by_activity(list(1 + rng.normal(0, 0.005, (3, 1, 30)))).any()
+
+
 def test_the_fit_is_kernel_ridge_regression(rng):
     moments, new = rng.normal(size=(40, 5)), rng.normal(size=(7, 5))
     names = np.where(moments[:, 0] > 0.5, "b", "a")

@@ -19,7 +19,7 @@ from gazejax.models.events.cues import TICKS_PER_S, Cues, on_clock
 from gazejax.models.events.curve import SPANS_TICKS
 from gazejax.models.events.deep_cues import DeepCues, DeepMeasuring
 from gazejax.models.events.flashes import without_flashes
-from gazejax.models.events.labels import by_activity
+from gazejax.models.events.labels import TOKEN_NOISE, by_activity
 from gazejax.models.events.moments import Emphasis, Moments, sample_times
 from gazejax.models.events.naming import Example, Namer
 from gazejax.models.events.series import Series
@@ -27,8 +27,6 @@ from gazejax.times import nearest
 
 DEEP_RULE = SurpriseEvents(ratio=1.4, floor=0.4)
 """How peaks become boundaries. This curve's peaks are sharper than the default's, and lower."""
-_TOKEN_NOISE = 0.05
-"""A pooled token nearer than this to the usual one has little direction. Tokens have length 1."""
 _USUAL_EVERY_S = 10.0
 """The usual token is found this often, and interpolated between."""
 _BLOCK_TIMES = 512
@@ -134,7 +132,7 @@ def _difference(series: Series, times_s: np.ndarray, transform: Callable) -> np.
 
 
 def _direction(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.hypot(np.linalg.norm(vectors, axis=1, keepdims=True), _TOKEN_NOISE)
+    return vectors / np.hypot(np.linalg.norm(vectors, axis=1, keepdims=True), TOKEN_NOISE)
 
 
 def _tick_times(curve: np.ndarray) -> np.ndarray:

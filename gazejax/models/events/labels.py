@@ -14,6 +14,8 @@ _LEAST_LIKENESS = 0.1
 more groups."""
 _MOST_COMPARED = 2000
 """At most this many events are compared with each other. The rest join the likest group."""
+TOKEN_NOISE = 0.05
+"""Pooled tokens, whose length is at most 1, differ by about this much when nothing has changed."""
 _SETTING_EVENTS = 8
 """With this many events, half of how a video differs from others is put down to its setting."""
 
@@ -40,7 +42,9 @@ def by_activity(videos: Sequence[np.ndarray], groups: int | None = None) -> np.n
 
     usual = np.concatenate(videos).mean(axis=0)
     directions = np.concatenate([each - setting(each, usual) for each in videos])
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True) + 1e-9
+    # With one more axis, all the events that differ from the usual only by noise point along it.
+    directions = np.pad(directions, ((0, 0), (0, 1)), constant_values=TOKEN_NOISE)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
     if len(directions) == 1:
         return np.zeros(1, int)
     rows = np.linspace(0, len(directions) - 1, min(len(directions), _MOST_COMPARED)).astype(int)
