@@ -13,6 +13,8 @@ from absl.testing import flagsaver
 
 from experiments.common import Experiment
 from gazejax import InputError
+from gazejax.models import glances
+from tests.stand_in_encoder import PatchColours
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted(
@@ -44,12 +46,13 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("script", SCRIPTS)
-def test_a_smoke_run_writes_its_results(run, script, tmp_path, request):
+def test_a_smoke_run_writes_its_results(run, script, tmp_path, request, monkeypatch):
     name = script.rpartition(".")[2]
     if name in PEERS:
         pytest.importorskip(PEERS[name])
     if name in ("table1", "table3", "table_s5"):
         request.getfixturevalue("encoder_weights")
+    monkeypatch.setattr(glances, "fastest_encoder", PatchColours)
     run(script, smoke=True)
     tables = list(tmp_path.glob("*.csv"))
     assert tables and list(tmp_path.glob("*.png"))
