@@ -10,7 +10,7 @@ import pandas as pd
 from absl import flags
 
 from experiments.common import SMOKE, Experiment, run
-from gazejax.inference.prediction import track_of
+from gazejax.inference.prediction import tracks_of
 from gazejax.metrics import angular_error_deg, radius_deg
 from gazejax.metrics.radius import COVERAGE
 from gazejax.models import registry
@@ -49,7 +49,7 @@ def measure(model: str, recordings: list[Recording]) -> dict[str, list[float]]:
     for recording in recordings:
         assert recording.video
         lens = recording.camera.lens
-        track = track_of(recording.video, built, recording.camera, map_size=32)
+        track = tracks_of(recording.video, {model: built}, recording.camera, map_size=32)[model]
         true_xy = recording.gaze_xy[recording.rows_at(track.time_s)]
         error_deg = np.asarray(angular_error_deg(track.xy, true_xy, lens))
         columns.append([error_deg, track.radius_deg, radius_deg(track.xy, track.maps, lens)])

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from gazejax.evaluation import Scores, evaluate
     from gazejax.evaluation.sweeps import sweep
     from gazejax.inference.anticipation import Anticipation, AnticipationStream
+    from gazejax.inference.edited import read_events
     from gazejax.inference.event_stream import EventStream
     from gazejax.inference.events import Events
     from gazejax.inference.exporting import export
@@ -45,6 +46,7 @@ __all__ = [
     "export",
     "open_recording",
     "predict",
+    "read_events",
     "segment",
     "segment_many",
     "study",
@@ -72,6 +74,7 @@ _HOMES = {
     "export": "inference.exporting",
     "open_recording": "recordings",
     "predict": "inference.prediction",
+    "read_events": "inference.edited",
     "segment": "inference.segmentation",
     "segment_many": "inference.segmentation",
     "study": "studies.run",

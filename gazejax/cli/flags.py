@@ -67,13 +67,19 @@ def add_video_flags(parser: ArgumentParser) -> None:
     add_batch_flags(parser)
     add("--start", type=seconds, metavar="TIME", help="where to begin: seconds, or h:mm:ss")
     add("--end", type=seconds, metavar="TIME", help="where to stop")
-    add("--fps", type=float, help="the frame rate of a folder of pictures (default 30)")
     add(
         "--proxy",
         action="store_true",
         default=None,
         help="decode the small copy (.LRV, .LRF) that an action camera stores beside each video",
     )
+    add_camera_flags(parser)
+
+
+def add_camera_flags(parser: ArgumentParser) -> None:
+    """Declares what a bare video may not say of the camera that filmed it."""
+    add = parser.add_argument
+    add("--fps", type=float, help="the frame rate of a folder of pictures (default 30)")
     add(
         "--fov-deg",
         type=float,

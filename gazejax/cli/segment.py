@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from gazejax.cli.event_outputs import add_event_outputs, event_outputs, write_events
 from gazejax.cli.flags import (
     add_examples_flag,
-    add_overlay_height_flag,
     add_video_flags,
     model_options,
 )
@@ -17,16 +17,6 @@ from gazejax.models import registry
 if TYPE_CHECKING:
     from gazejax.cli.batch import Job
     from gazejax.inference.events import Events
-
-_OUTPUTS = {
-    "out": ".csv",
-    "timeline": ".png",
-    "chapters": ".vtt",
-    "elan": ".txt",
-    "eaf": ".eaf",
-    "gaze": ".gaze.csv",
-    "overlay": ".mp4",
-}
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -48,15 +38,8 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add("--features", metavar="SOURCE", help="an encoder, a trained c3d, or .npy file(s)")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
-    add = parser.add_argument_group(
-        "further outputs, each a folder for several inputs"
-    ).add_argument
-    add("--timeline", metavar="FILE.png", help="key frames, boundaries and the surprise curve")
-    add("--chapters", metavar="FILE.vtt", help="WebVTT chapters")
-    add("--elan", metavar="FILE.eaf", help="an ELAN document, or with FILE.txt text to import")
-    add("--gaze", metavar="FILE.csv", help="predicted gaze, from the same decoding pass")
-    add("--overlay", metavar="FILE.mp4", help="events and gaze drawn on the video")
-    add_overlay_height_flag(parser)
+    add("--gaze", metavar="FILE.csv", help="also write predicted gaze, from the same decoding")
+    add_event_outputs(parser, "further outputs, each a folder for several inputs")
 
 
 def run(flags: Namespace) -> int:
@@ -66,16 +49,14 @@ def run(flags: Namespace) -> int:
     one_array = flags.features and Path(flags.features).suffix == ".npy"
     if one_array and len(flags.inputs) > 1:
         raise InputError("--features: for several inputs, give a folder of NAME.npy files")
-    named = Path(flags.elan or "").suffix.lower()
-    flags.eaf = flags.elan if named in (".eaf", "") else None  # A folder gets both forms.
-    flags.elan = None if named == ".eaf" else flags.elan
+    suffixes = {"out": ".csv", "gaze": ".gaze.csv", **event_outputs(flags)}
     if not flags.model:
         flags.model = registry.NAMING_MODEL if flags.examples else registry.DEFAULT_MODEL
     shares_labels = flags.model == registry.NAMING_MODEL and not flags.examples
     together = _share_labels if shares_labels else None
     is_live = flags.streaming and flags.model == registry.DEFAULT_MODEL and not flags.groups
     as_it_comes = _as_it_comes if is_live else None
-    return run_batch(flags, Steps(_OUTPUTS, _build, _compute, _write, together, as_it_comes))
+    return run_batch(flags, Steps(suffixes, _build, _compute, _write, together, as_it_comes))
 
 
 def _build(flags: Namespace) -> object:
@@ -118,24 +99,7 @@ def _share_labels(flags: Namespace, videos: list["Events"]) -> list["Events"]:
 
 
 def _write(job: "Job", events: "Events") -> None:
-    video, outputs = job.video, job.outputs
-    tables = {"out": events.to_csv, "chapters": events.to_vtt}
-    tables |= dict.fromkeys(("elan", "eaf"), events.to_elan)
-    for flag in filter(outputs.__contains__, tables):
-        tables[flag](outputs[flag])
-    if "timeline" in outputs:
-        from gazejax.viz.timeline import write_timeline
-
-        write_timeline(video, events, outputs["timeline"], title=Path(video.name).name)
-    if events.gaze and "gaze" in outputs:
-        events.gaze.to_csv(outputs["gaze"])
-    if events.gaze and "overlay" in outputs:
-        from gazejax.viz.overlay import write_overlay
-
-        write_overlay(
-            video,
-            events.gaze,
-            outputs["overlay"],
-            events=events,
-            height_px=job.flags.overlay_height,
-        )
+    events.to_csv(job.outputs["out"])
+    if events.gaze and "gaze" in job.outputs:
+        events.gaze.to_csv(job.outputs["gaze"])
+    write_events(job.video, events, job.outputs, job.flags.overlay_height)

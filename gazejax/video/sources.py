@@ -96,7 +96,7 @@ def _open_folder(folder: Path, fps: float | None) -> Video:
     ]
     numbered = [image for image in images if any(map(str.isdigit, image.stem))]
     if not numbered:
-        raise InputError(f"{folder}: holds no numbered pictures")
+        raise InputError(f"{folder}: is a folder, and no numbered pictures lie directly in it")
     if fps is None:
         message = f"{folder}: pictures have no timestamps; assuming --fps {DEFAULT_FPS:g}"
         warnings.warn(message, InputWarning, stacklevel=3)

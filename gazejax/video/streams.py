@@ -22,10 +22,12 @@ _PROBED_PACKETS = 500
 
 
 def check_file(path: Path) -> None:
-    """Refuses a file that is missing or empty."""
+    """Refuses a file that is missing or empty, or that cannot be read twice."""
     if not path.exists():
         raise InputError(f"{path}: no such file")
-    if not path.stat().st_size:
+    if path.is_fifo():
+        raise InputError(f"{path}: is a pipe, which can be read only as standard input; name it -")
+    if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path}: the file is empty")
 
 
