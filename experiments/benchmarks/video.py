@@ -24,6 +24,7 @@ from experiments.benchmarks.timing import FPS, VIDEO, footage, make_video, race,
 from experiments.common import SMOKE, Experiment, run
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.files import atomic
+from gazejax.metrics.gaze import angular_error_deg
 from gazejax.video import Video, open_video, synthetic
 
 AS_IS = flags.DEFINE_bool("as_is", False, "Times --video itself, without encoding it again.")
@@ -92,8 +93,7 @@ def less_decoding(experiment: Experiment) -> None:
         predict = partial(gazejax.predict, path, proxy=codec != "mjpeg")
         seconds = race({"OpenCV": partial(opencv_loop, path), "predict": predict})
         lens, tracks = Camera(*size, DEFAULT_FOV_DEG).lens, (predict(), predict_in_full(path))
-        rays = [lens.rays(track.xy_px.astype(float) / size) for track in tracks]
-        apart_deg = np.degrees(np.arccos(np.prod(rays, axis=0).sum(axis=-1).clip(-1, 1)))
+        apart_deg = angular_error_deg(tracks[0].xy_px / size, tracks[1].xy_px / size, lens)
         rows[label] = {
             "OpenCV frames/s": length_s * FPS / seconds["OpenCV"],
             "predict frames/s": length_s * FPS / seconds["predict"],

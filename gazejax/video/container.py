@@ -1,6 +1,7 @@
 """Video files, through FFmpeg."""
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from gazejax.errors import DamagedVideo, InputError
 from gazejax.video.base import TIME_TOLERANCE_S, Listing, Orientation, Picture, Video
 from gazejax.video.clock import FrameClock
 from gazejax.video.reading import Reading
+from gazejax.video.retiming import retimed
 from gazejax.video.streams import is_mp4, nominal_fps, open_container, played_stream
 from gazejax.video.survey import FirstFrame, Survey, survey
 
@@ -130,19 +132,19 @@ class VideoFile(Video):
         yield from self._decode(for_display)
 
     def _by_proxy(self, proxy: "VideoFile") -> Iterator[Picture]:
-        """Gives each of this file's frames the picture that the proxy shows at its time."""
+        """Gives each of this file's frames the proxy's picture of its time."""
         (times_s, damage), own_times_s = self.listing(), proxy.times_s()
-        stand_ins = np.searchsorted(own_times_s, times_s + 0.5 / self.fps) - 1
-        number, end = np.searchsorted(
+        first, end = np.searchsorted(
             times_s + TIME_TOLERANCE_S, [self.start_s, self.end_s]
         ).tolist()
-        if number < end:
-            for picture in replace(proxy, start_s=own_times_s[stand_ins[number]]).pictures():
-                while number < end and stand_ins[number] <= picture.number:
-                    yield Picture(number, float(times_s[number]), picture.frame)
-                    number += 1
-                if number == end < len(times_s):
-                    break
+        if wanted_s := times_s[first:end].tolist():
+            pictures = replace(
+                proxy, start_s=own_times_s[own_times_s <= wanted_s[0]][-1]
+            ).pictures()
+            frames = retimed(pictures, wanted_s, tolerance_s=0.25 / self.fps)
+            yield from map(Picture, range(first, end), wanted_s, frames)
+            if end == len(times_s):
+                deque(pictures, maxlen=0)  # The proxy tells of its own damage after its last frame.
         if damage:
             raise DamagedVideo(damage)
 
