@@ -166,14 +166,13 @@ def test_a_proxy_stands_in_for_every_frame_of_each_chapter(predict, frames, tmp_
         (n, n, 96) for n in range(11, 32)
     ]
     assert {picture.frame.width for picture in video.pictures(for_display=True)} == {192}
-    reduce = video.reducer()
     for chapter, first, numbers in ((1, 0, range(11, 21)), (2, 21, range(21, 32))):
         small = open_video(tmp_path / f"in/GL0{chapter}0001.LRV").pictures()
-        own = [reduce(picture.frame).astype(float) for picture in small]
+        own = [picture.frame.to_ndarray().astype(float) for picture in small]
         for number in numbers:
             at = (number - first) / step
             expected = (own[math.floor(at)] + own[math.ceil(at)]) / 2
-            assert np.abs(reduce(pictures[number - 11].frame) - expected).max() < 4
+            assert np.abs(pictures[number - 11].frame.to_ndarray() - expected).max() <= 0.5
 
 
 @pytest.mark.parametrize(
