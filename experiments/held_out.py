@@ -1,7 +1,8 @@
 """Refitting a chain's constants without one source, to show what to expect on a new device.
 
-Unlike `gazejax calibrate`, this takes any kernel with a belief, and runs it over whole recordings,
-which the mount estimate of `surprise-deep` needs. Every frame's energies are held in memory.
+The objective is that of `gazejax calibrate`, which descends on short random stretches. This runs
+the chain over whole recordings, as the mount estimate of `surprise-deep` needs, and so holds every
+frame's energies in memory.
 """
 
 import operator

@@ -23,13 +23,15 @@ from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.networks.encoders import ENCODERS
 
 ALL = ("5 s", "30 min", "200 clips")
+DEEP = ("5 s", "30 min", "3 min, 1080p")
 # {in} is the input, {out} a new place and {run} the first training run.
 COMMANDS = {
     "models": ("models", ALL[:1]),
     "demo": ("demo --out {out}", ALL[:1]),
     "predict": ("predict {in} --out {out}/", (*ALL, "3 min")),
     "predict --overlay": ("predict {in} --out {out}/ --overlay {out}/", ("5 s", "3 min")),
-    "predict, surprise-deep": ("predict {in} --out {out}/ --model surprise-deep", ALL[:2]),
+    "predict, deep": ("predict {in} --out {out}/ --model surprise-deep", DEEP),
+    "segment, deep": ("segment {in} --out {out}/ --model surprise-deep", DEEP),
     "segment": ("segment {in} --out {out}/", (*ALL, "60 min")),
     "convert": ("convert {in} --out {out}/", ALL),
     "evaluate --out": ("evaluate {in} --out {out}", ALL),
@@ -47,7 +49,9 @@ def main(experiment: Experiment) -> None:
         inputs = make_inputs(experiment, Path(scratch))
         times, memory = time_commands(inputs, Path(scratch))
         experiment.report(
-            times, f"Seconds, from 480p H.264 at 30 frames/s. {footage()}", part="time"
+            times,
+            f"Seconds, from H.264 at 480p unless stated, and 30 frames/s. {footage()}",
+            part="time",
         )
         experiment.report(memory, "Peak memory in MB.", part="memory")
         experiment.report(
@@ -81,6 +85,7 @@ def make_inputs(experiment: Experiment, scratch: Path) -> dict[str, Path]:
     shapes = {
         "5 s": (5, 1),
         "3 min": (180, 1),
+        "3 min, 1080p": (180, 1),
         "30 min": (1800, 1),
         "60 min": (3600, 1),
         "200 clips": (2, 200),
@@ -88,7 +93,8 @@ def make_inputs(experiment: Experiment, scratch: Path) -> dict[str, Path]:
     rng, inputs = np.random.default_rng(0), {}
     for label, (duration_s, count) in list(shapes.items())[: 1 if SMOKE.value else None]:
         (folder := scratch / label.replace(" ", "")).mkdir()
-        video, frames = make_video(experiment, (640, 480), duration_s), np.arange(duration_s * FPS)
+        size_px = (1920, 1080) if "1080p" in label else (640, 480)
+        video, frames = make_video(experiment, size_px, duration_s), np.arange(duration_s * FPS)
         for index in range(count):
             shutil.copy(video, folder / f"{index}.mp4")
             gaze_px = rng.normal((320, 280), 50, (len(frames), 2))
