@@ -36,10 +36,15 @@ def confusion(recordings: Sequence[Recording], model: "Recogniser") -> pd.DataFr
 
 
 def with_gaze_from(source: str, recordings: Sequence[Recording]) -> list[Recording]:
-    """Gives recordings the gaze of `MODEL[:CHECKPOINT]`. `none` and `recorded` change nothing."""
+    """Gives recordings the gaze of `MODEL[:CHECKPOINT]` or `package.module:name`.
+
+    `none` and `recorded` change nothing.
+    """
     if source in ("none", "recorded"):
         return list(recordings)
     name, _, checkpoint = source.partition(":")
+    if name not in registry.MODELS:
+        name, checkpoint = source, ""
     model, changed = registry.build(name, registry.Options(checkpoint or None)), []
     for recording in recordings:
         assert recording.video

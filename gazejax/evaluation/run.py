@@ -126,10 +126,11 @@ def evaluate(
 
     results: dict[str, Any] = {}
     if lineup["future"]:
-        results["horizons"] = score_horizons(with_gaze, lineup["future"], rules, every, progress)
-    for model in lineup["actions"].values():
-        results["confusion"] = confusion(labelled, model)
-    if lineup["gaze"] or lineup["events"] or not results:
+        table = score_horizons(with_gaze, built, rules, every, found.failures, workers, progress)
+        results |= {"horizons": table} if len(table) else {}
+    if lineup["actions"]:
+        results["confusions"] = {n: confusion(labelled, m) for n, m in lineup["actions"].items()}
+    if lineup["gaze"] or lineup["events"] or not (results or horizons):
         scoring = Scoring(built, rules, seed, thumbnails=bool(out))
         results |= scoring.tables(usable, others, found, workers, progress)
     if not results:

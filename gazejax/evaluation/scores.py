@@ -1,7 +1,7 @@
 """The result of an evaluation, and its forms as text and as files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,8 +60,8 @@ class Scores:
     events_by_recording: pd.DataFrame = field(default_factory=pd.DataFrame)
     horizons: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The scores of anticipation, with a row per model and horizon."""
-    confusion: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Actions, counted by their true class (rows) and by the class that was named (columns)."""
+    confusions: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """For each model, actions by their true class (rows) and by the class named (columns)."""
     notes: list[str] = field(default_factory=list)
     assumptions: list[str] = field(default_factory=list)
     """What the scores rest on that no file states, such as a field of view."""
@@ -80,15 +80,19 @@ class Scores:
         return "\n\n".join([*blocks, "\n".join(lines)]).strip()
 
     @property
+    def confusion(self) -> pd.DataFrame:
+        """The first of `confusions`, or an empty table."""
+        return next(iter(self.confusions.values()), pd.DataFrame())
+
+    @property
     def actions_named(self) -> float:
-        """The share of the actions that a recognition model named rightly."""
-        return float(np.trace(self.confusion) / self.confusion.to_numpy().sum())
+        """The share of the actions that the first recognition model named rightly."""
+        return _naming_scores(self.confusion)["named rightly"]
 
     @property
     def commonest_action(self) -> float:
         """Its control: the share of the actions that belong to the most frequent class."""
-        counts = self.confusion.sum(axis=1)
-        return float(counts.max() / counts.sum())
+        return _naming_scores(self.confusion)["always the commonest"]
 
     def headlines(self) -> list[tuple[str, pd.DataFrame]]:
         """The overall tables, formatted, each with a title that says what was scored and how."""
@@ -109,14 +113,11 @@ class Scores:
             errors = self.horizons["error_deg"].unstack(sort=False)[_HORIZONS_SHOWN]
             title = f"Anticipation: mean error (°) by frames ahead, protocol {self.protocol.name}."
             found.append((title, errors.map("{:.2f}".format).replace("nan", "-")))
-        if len(self.confusion):
-            title = f"Actions: {self.confusion.to_numpy().sum()}, in {len(self.confusion)} classes."
-            shares = {
-                "the model": self.actions_named,
-                "always the commonest": self.commonest_action,
-            }
-            named = pd.Series(shares, name="named rightly").rename_axis("")
-            found.append((title, named.map("{:.1%}".format).to_frame()))
+        if self.confusions:
+            named = pd.DataFrame(map(_naming_scores, self.confusions.values()), [*self.confusions])
+            shares = named.iloc[:, 2:].map("{:.1%}".format)
+            table = named.iloc[:, :2].astype(str).join(shares).rename_axis("model")
+            found.append(("Actions of the classes that each model knows.", table))
         return found
 
     def save(self, folder: PathLike, *, force: bool = False) -> None:
@@ -137,7 +138,7 @@ class Scores:
             "failures": self.failures,
         }
         for name, file in _TABLES.items():
-            table = getattr(self, name)
+            table = _stacked(self.confusions) if name == "confusion" else getattr(self, name)
             table = table.reset_index(drop=not any(table.index.names))
             content[name] = json.loads(table.to_json(orient="records"))
             if len(table):
@@ -174,6 +175,22 @@ def output_files(folder: PathLike, origin: Origin, force: bool) -> dict[str, Out
     """Gives every file that an evaluation may write in a folder, by its name."""
     names = (*_TABLES.values(), "scores.json", "report.html")
     return {name: Output(Path(folder), origin, force) / name for name in names}
+
+
+def _naming_scores(counts: pd.DataFrame) -> dict[str, float]:
+    total = counts.to_numpy().sum()
+    return {
+        "actions": total,
+        "classes": len(counts),
+        "named rightly": float(np.trace(counts) / total),
+        "always the commonest": float(counts.sum(axis=1).max() / total),
+    }
+
+
+def _stacked(confusions: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One tidy table of every model's counts, because models may know different classes."""
+    counts = {name: each.rename_axis(columns="named").stack() for name, each in confusions.items()}
+    return pd.concat(counts, names=["model"]).to_frame("count") if counts else pd.DataFrame()
 
 
 def _detailed(table: pd.DataFrame) -> pd.DataFrame:
