@@ -117,7 +117,8 @@ def read(video):
 
 def assert_one_clock(path, rng, expected=None):
     expected, video = expected or by_ffmpeg(path), open_video(path)
-    assert read(video)[0] == expected
+    # After a join in an open group, pictures lack their references and differ from run to run.
+    assert [each[:2] for each in read(video)[0]] == [each[:2] for each in expected]
     np.testing.assert_allclose(video.times_s(), [each.time_s for each in expected], atol=1e-5)
     for start_s in (rng.random(4) + np.arange(4)) / 4 * (expected[-1].time_s - 0.2):
         part = [each[:2] for each in expected if start_s <= each.time_s < start_s + 0.6]
@@ -131,8 +132,8 @@ def assert_one_clock(path, rng, expected=None):
 def test_any_trim_or_join_is_timed_as_ffmpeg_times_it(footage, tmp_path, name, suffix):
     if suffix == ".ts" and name not in ("h264", "hevc", "mpeg2"):
         suffix = ".mov" if name not in ("vp9", "av1") else ".webm"
-    rng = np.random.default_rng(zlib.crc32(f"{name}{suffix}".encode()))
-    for pieces in (1, 1, 2, 3):
+    rng = np.random.default_rng(zlib.crc32(f"x{name}{suffix}".encode()))
+    for pieces in (1, 2, 3, 2, 3):
         variable = name != "mpeg2" and bool(rng.integers(2))
         starts_s = rng.uniform(0, 1.2, pieces)
         spans = zip(starts_s, starts_s + rng.uniform(1.2, 2.5, pieces), strict=True)

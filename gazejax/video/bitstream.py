@@ -53,16 +53,17 @@ def length_bytes(codec: str, setup: bytes) -> int:
 class OrderCount(NamedTuple):
     """Where a key frame says that it stands among the frames shown."""
 
-    count: int
+    value: int
     modulus: int
     resets: bool
     """Whether the decoder forgets all earlier frames here, so that any count will do."""
+    steps: tuple[int, ...] = (1,)
+    """By how much the count may rise with each packet."""
 
     def follows(self, earlier: "OrderCount", frames: int) -> bool:
         """Whether this key frame can come so many frames after another in one recording."""
-        step = (self.count - earlier.count) % self.modulus
-        # H.264 counts fields, of which a frame has two.
-        return self.resets or step in (frames % self.modulus, 2 * frames % self.modulus)
+        rise = (self.value - earlier.value) % self.modulus
+        return self.resets or any(rise == step * frames % self.modulus for step in self.steps)
 
 
 class OrderCounts:
@@ -100,14 +101,17 @@ class OrderCounts:
         kind = bits.fixed(8) & 31
         if kind == _H264_SEQUENCE:
             self._read_h264_sequence(bits)
-        if kind not in (_H264_SLICE, _H264_IDR) or not self._count_bits:
+        if kind not in (_H264_SLICE, _H264_IDR) or not self._number_bits:
             return None
         bits.skip_numbers(3)
-        bits.fixed(self._number_bits)
+        number, resets = bits.fixed(self._number_bits), kind == _H264_IDR
+        if not self._count_bits:  # A stream that never reorders frames only numbers them.
+            return OrderCount(number, 1 << self._number_bits, resets)
         if self._has_fields and bits.fixed(1):
             bits.fixed(1)
-        bits.skip_numbers(kind == _H264_IDR)
-        return OrderCount(bits.fixed(self._count_bits), 1 << self._count_bits, kind == _H264_IDR)
+        bits.skip_numbers(resets)
+        # It counts fields, of which a packet has one or two.
+        return OrderCount(bits.fixed(self._count_bits), 1 << self._count_bits, resets, (1, 2))
 
     def _read_h264_sequence(self, bits: "_Bits") -> None:
         profile = bits.fixed(24) >> 16
@@ -124,6 +128,8 @@ class OrderCounts:
                         break
         self._number_bits = bits.number() + 4
         self._count_bits = 0 if bits.number() else bits.number() + 4
+        if not self._count_bits:
+            return
         bits.number()
         bits.fixed(1)
         bits.skip_numbers(2)

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 from av.container import InputContainer
@@ -20,6 +20,7 @@ _SKIP_DEBLOCKING_FROM_PX = 640 * 480
 # FFmpeg's errors for want of memory and of threads, which say nothing about the file.
 _EXHAUSTED = (MemoryError, BlockingIOError)
 _DECODER_BYTES_PER_PX = 64
+_MAY_RESTART_FLAG: Any = av.format.Flags.ts_discont.value
 # A float holds every whole number between minus this and this, with a bit to spare for sums.
 _EXACT_TICKS = 2**52
 
@@ -57,7 +58,7 @@ class Reading:
         """The places at which the stream may not follow on from what came before."""
         self.losses: list[int] = []
         """The places at which footage was lost."""
-        self._may_restart = bool(container.format.flags & av.format.Flags.ts_discont.value)
+        self._may_restart = bool(container.format.flags & _MAY_RESTART_FLAG)
         self._drops_corrupt = kind_of(container) != "mpegts"  # It flags intact ones at joins.
         self._restarts = Restarts(self.tick_s, fps, self._may_restart)
         self._frame_ticks = 1 / (fps * self.tick_s)
@@ -100,6 +101,8 @@ class Reading:
                     continue
                 decoded_at = _ticks(packet.dts)
                 stamp = decoded_at if self.stamps_in_stored_order else _ticks(packet.pts)
+                if stamp < decoded_at:  # Where a file states no decoding time, FFmpeg guesses.
+                    decoded_at = stamp
                 restarted = False
                 if not packet.is_discard:  # What an edit list hides has no place on the clock.
                     stamp, restarted = carry_on(stamp, decoded_at)

@@ -112,7 +112,7 @@ def _decode_spans(
     # The group before a span gives it its reference frames, and later packets push it out.
     runs: list[range] = []
     for span in spans:
-        lead_in = starts[max(np.searchsorted(starts, span.start) - 1, 0)]
+        lead_in = int(starts[max(int(np.searchsorted(starts, span.start)) - 1, 0)])
         if runs and lead_in <= runs[-1].stop:
             lead_in = runs.pop().start
         runs.append(range(lead_in, span.stop + REORDERED_PACKETS))
