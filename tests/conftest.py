@@ -8,6 +8,7 @@ from gazejax import InputError
 from gazejax.cli import main
 from gazejax.networks.encoders import DEFAULT_ENCODER, ENCODERS
 from gazejax.video import synthetic
+from tests.browser import Reviewer, chromium
 from tests.helpers import encode, pixels_of, write_recording
 
 
@@ -66,3 +67,18 @@ def command(capsys):
         return status, out, err.splitlines()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def reviewer(browser):
+    """A person at a review page, whose scripts must not fail."""
+    person = Reviewer(browser)
+    yield person
+    person.context.close()
+    assert not person.errors

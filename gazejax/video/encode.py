@@ -1,6 +1,6 @@
 """MP4 files that any browser plays."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 
 import av
@@ -33,6 +33,7 @@ def write_frames(
     frames: Iterable[tuple[float, av.VideoFrame]],
     fps: float,
     sound_of: Video | None = None,
+    x264: Mapping[str, str] | None = None,
 ) -> None:
     """Writes frames from `playable_form` as H.264, each at its own time in seconds.
 
@@ -41,6 +42,7 @@ def write_frames(
         frames: pairs of a time and a frame.
         fps: the nominal frame rate.
         sound_of: the video whose sound goes with them. Its `start_s` is their time 0.
+        x264: further settings for the encoder.
     """
     with (
         writing(path) as scratch,
@@ -53,6 +55,7 @@ def write_frames(
         for time_s, frame in frames:
             if tick < 0:
                 _set_up(stream.codec_context, frame)
+                stream.codec_context.options |= x264 or {}
             frame.pts = tick = max(tick + 1, round(time_s / _TICK_S))
             frame.time_base, frame.pict_type = _TICK_S, PictureType.NONE
             container.mux(stream.encode(frame))

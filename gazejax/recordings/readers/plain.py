@@ -23,6 +23,8 @@ from gazejax.video import is_video, open_video
 
 _DISAGREEMENT_S = 0.25
 """A row's time may be this far from that of its frame, as it is when a spreadsheet rounds it."""
+_MARKED_APART_S = 0.15
+"""Rows that usually lie this far apart were marked by a person, for no tracker is so slow."""
 
 
 def find(index: Index) -> Iterator[Entry]:
@@ -131,7 +133,20 @@ def _load(
     if path.is_dir() and options.fps is None:
         timeline = timeline.assuming(assumed_rate(video.fps))
     samples = read_gaze_csv(gaze, timeline.time_s, timeline.size_px) if gaze else None
+    if samples and len(samples.time_s) and samples.fixation is None:
+        samples = _on_their_own_frames(samples, timeline.time_s)
     return labelled(assemble("plain", timeline, samples, stated_camera(lens), options), events)
+
+
+def _on_their_own_frames(samples: Samples, frames_s: np.ndarray) -> Samples:
+    """Keeps looks that were marked one by one from spreading to their neighbours in fast video."""
+    gaps_s = np.diff(np.sort(samples.time_s))
+    tracked = len(gaps_s) and np.median(gaps_s) < _MARKED_APART_S
+    if tracked or not np.isin(samples.time_s, frames_s).all():
+        return samples
+    others_s = np.setdiff1d(frames_s, samples.time_s)
+    unmarked = Samples(others_s, np.full((len(others_s), 2), np.nan), source=samples.source)
+    return Samples.joined([samples, unmarked])
 
 
 def stated_camera(lens: Path | None) -> KnownCamera | None:

@@ -90,8 +90,7 @@ def write_review(
         "looks": _looks(looks_px),
         "places": {
             table: {"name": printable(place.name), "folder": printable(str(place.resolve().parent))}
-            for table, place in places._asdict().items()
-            if table != "video"
+            for table, place in zip(("events", "boxes", "looks"), places[1:], strict=True)
         },
     }
     footage = playable_file(video, output, progress)
@@ -100,6 +99,7 @@ def write_review(
         title=escape(printable(title or Path(video.name).name)),
         back=back,
         video=_link(footage, folder),
+        video_name=escape(printable(_relative(footage, folder))),
         style=_asset("page.css"),
         modules=_in_script(_import_map()),
         data=_in_script(data),
@@ -108,9 +108,10 @@ def write_review(
 
 
 def _identity(video: Video, gaze: ReviewGaze) -> str:
-    """Names the footage, wherever it is moved. The browser keeps unsaved edits under this name."""
+    """Names the footage, wherever its folder goes. The browser keeps edits under this name."""
     known_by = quick_fingerprint(video.files) if video.files else gaze.xy_px.tobytes().hex()
-    return hashlib.sha256(f"{known_by} {Path(video.name).name!a}".encode()).hexdigest()[:16]
+    names = Path(video.name).resolve().parts[-2:]  # Two coders may each have a copy.
+    return hashlib.sha256(ascii((known_by, names)).encode()).hexdigest()[:16]
 
 
 def _frames(gaze: ReviewGaze, fps: float) -> dict[str, object]:
@@ -190,8 +191,12 @@ def _in_script(content: object) -> str:
 
 
 def _relative(path: Path, folder: Path) -> str:
-    return Path(os.path.relpath(path, folder)).as_posix()
+    try:
+        return Path(os.path.relpath(path, folder)).as_posix()
+    except ValueError:  # On Windows, there is no way from one drive to another.
+        return path.absolute().as_posix()
 
 
 def _link(path: Path, folder: Path) -> str:
-    return quote(os.fsencode(_relative(path, folder)))
+    relative = _relative(path, folder)
+    return Path(relative).as_uri() if Path(relative).is_absolute() else quote(os.fsencode(relative))
