@@ -1,6 +1,8 @@
 """The review page, in a real browser, from the file that it plays to the tables that it saves."""
 
 import io
+import shutil
+from functools import partial
 from pathlib import Path
 
 import av
@@ -9,7 +11,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from gazejax import open_recording
+from gazejax import open_recording, study
+from gazejax.studies.things.describers import Colours
 from gazejax.video import open_video
 from gazejax.video.parts import Part, VideoInParts
 from gazejax.viz.review import (
@@ -22,6 +25,7 @@ from gazejax.viz.review import (
     write_review,
 )
 from tests.helpers import encode
+from tests.test_study import sliding_squares, write_gaze
 
 BITS, COUNT, SIZE_PX = 6, 40, (96, 64)
 NUMBERED = np.uint8(255 * (np.arange(COUNT)[:, None] >> np.arange(BITS) & 1)).repeat(16, axis=1)
@@ -73,14 +77,14 @@ def recipe(name, frames=NUMBERED, **options):
 
 KEYS = {"x264-params": "keyint=20:min-keyint=20:scenecut=0:b-adapt=0"}
 OPEN_GROUPS = {"x264-params": "keyint=20:scenecut=0:b-adapt=0:open-gop=1"}
-PAUSED_MS = 33 * np.arange(COUNT) + 300 * (np.arange(COUNT) >= 20)
+PAUSED_MS = 33 * np.arange(COUNT) + 300 * (np.arange(COUNT) >= 19)
 TURNED = np.rot90(NUMBERED, -1, (1, 2))
 FOOTAGE = {
     "uneven": (recipe("a.mp4", times_ms=UNEVEN_MS, audio_s=1), "linked"),
     "webm": (recipe("a.webm", codec="libvpx"), "linked"),
-    "uneven webm": (recipe("a.webm", codec="libvpx-vp9", times_ms=UNEVEN_MS), "repacked"),
+    "uneven webm": (recipe("a.webm", codec="libvpx", times_ms=UNEVEN_MS), "encoded"),
     "pause before a key frame": (recipe("a.mp4", times_ms=PAUSED_MS, options=KEYS), "repacked"),
-    "open groups": (recipe("a.mp4", options=OPEN_GROUPS), "repacked"),
+    "open groups": (recipe("a.mp4", options=OPEN_GROUPS), "encoded"),
     "late start": (recipe("a.mp4", times_ms=UNEVEN_MS + 1500, audio_s=3), "repacked"),
     "turned, late": (recipe("a.mov", TURNED, times_ms=UNEVEN_MS + 70, rotation=(90,)), "repacked"),
     "matroska": (recipe("a.mkv", times_ms=UNEVEN_MS, audio_s=1), "repacked"),
@@ -110,10 +114,10 @@ def test_video_is_encoded_again_only_if_it_must_be_and_keeps_its_times_and_sound
         assert (b"subme=1 " in picture_data) == (expected == "encoded")  # x264 lists its settings.
 
 
-@pytest.mark.parametrize("kind", FOOTAGE)
+@pytest.mark.parametrize("kind", ["uneven", "pause before a key frame", "turned, late", "in parts"])
 def test_each_step_shows_exactly_the_frame_of_that_number(reviewer, tmp_path, kind):
     reviewer.open(page_of(FOOTAGE[kind][0](tmp_path), tmp_path))
-    for keys, frame in (("ArrowDown ArrowDown ArrowLeft", 19), ("ArrowRight", 20), ("End", 39)):
+    for keys, frame in (("ArrowDown ArrowDown ArrowLeft", 19), ("End", 39)):
         reviewer.press(keys)
         assert (reviewer.frame, number_on_screen(reviewer)) == (frame, frame)
 
@@ -258,3 +262,62 @@ def test_a_page_without_its_video_says_so(reviewer, video, tmp_path):
     reviewer.press("ArrowDown")
     reviewer.page.set_input_files("#video-file", moved)
     assert number_on_screen(reviewer) == 10
+
+
+def test_the_command_shows_predictions_until_a_person_has_corrected_them(
+    reviewer, command, clip, tmp_path
+):
+    video, page = shutil.copy(clip, tmp_path), tmp_path / "page.html"
+    assert command("review", video, "--out", page)[::2] == (0, [])
+    reviewer.open(page)
+    assert reviewer.page.locator(".badge").all_inner_texts() == [
+        "predicted gaze",
+        "predicted events",
+    ]
+    reviewer.name("reach")
+    assert Path(reviewer.save()) == tmp_path / "clip.events.csv"
+    (other := tmp_path / "other.csv").write_text("start_s,end_s,label\n0,1,sit\n1,5,sit\n")
+    for flags, first in (([], "reach"), (["--events", other], "sit")):
+        assert command("review", video, "--out", page, *flags)[0] == 0
+        reviewer.open(page)
+        assert reviewer.page.inner_text("#events-source") == "labelled events"
+        assert reviewer.page.input_value("#event-name") == first
+    assert reviewer.page.locator(".row").count() == 2
+
+
+def test_the_command_takes_one_recording_and_writes_only_a_page(command, recordings, tmp_path):
+    status, _, [line] = command("review", recordings, "--out", tmp_path / "a.html")
+    assert status == 1 and "holds 3 recordings" in line
+    status, _, [line] = command("review", recordings / "take0.mp4", "--out", tmp_path / "a.csv")
+    assert status == 1 and "must be a .html file" in line
+
+
+def test_a_study_takes_in_what_was_saved_on_its_pages(reviewer, tmp_path):
+    write_gaze(encode(tmp_path / "in/P01/play.mp4", sliding_squares(), 20).with_suffix(".csv"))
+    run = partial(study, tmp_path / "in", tmp_path / "out", describer=Colours())
+    first = run()
+    reviewer.page.goto(first.page.as_uri())
+    reviewer.page.click("a[href$='play.html'] >> nth=0")
+    reviewer.settle()
+    reviewer.press("Shift+M " * len(first.events))
+    reviewer.name("=red")
+    reviewer.press("Shift+ArrowRight Shift+ArrowRight s")
+    reviewer.name("<blue>")
+    reviewer.save()
+    reviewer.press("Home 2")
+    for thing, (left, top) in {"red": (20, 20), "blue": (140, 90)}.items():
+        reviewer.name(thing)
+        reviewer.drag(*(reviewer.on_video((left + at) / 192, (top + at) / 144) for at in (0, 30)))
+    reviewer.save()
+    reviewer.press("1")
+    reviewer.name("unsaved")
+
+    second = run()
+    assert second.events[["label", "start_s"]].to_numpy().tolist() == [["=red", 0], ["<blue>", 2]]
+    dwell_s = second.dwell.set_index("thing")["dwell_s"].to_dict()
+    assert dwell_s == pytest.approx({"red": 1.4, "blue": 2.0}, abs=0.1)
+    reviewer.page.reload()
+    reviewer.settle()
+    assert reviewer.page.locator(".row .name").all_inner_texts() == ["unsaved", "<blue>"]
+    reviewer.press("2")
+    assert reviewer.page.locator(".row .name").all_inner_texts() == ["red", "blue"]

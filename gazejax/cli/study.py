@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from gazejax.cli.flags import add_batch_flags, add_force_flag
 from gazejax.files import printable
@@ -30,6 +31,11 @@ def add_flags(parser: ArgumentParser) -> None:
     )
     add_force_flag(parser)
     add_batch_flags(parser)
+    add_footage_flags(parser)
+
+
+def add_footage_flags(parser: ArgumentParser) -> None:
+    """Declares the flags of the commands that take bare videos and trackers' recordings alike."""
     add = parser.add_argument_group("for videos without recorded gaze").add_argument
     add("--model", default=registry.DEFAULT_MODEL, metavar="NAME", help="see `gazejax models`")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
@@ -41,9 +47,18 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--offset-s", type=float, default=0.0, metavar="S", help="added to recorded gaze's times")
 
 
+def footage_options(flags: Namespace) -> dict[str, Any]:
+    """Collects what `add_footage_flags` declared, as keyword arguments."""
+    from gazejax.recordings import ReadOptions
+
+    reading = ReadOptions(flags.fov_deg, flags.offset_s, fps=flags.fps, fisheye=flags.fisheye)
+    return {"reading": reading} | {
+        name: getattr(flags, name) for name in ("model", "checkpoint", "params")
+    }
+
+
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.recordings import ReadOptions
     from gazejax.studies.run import study
 
     found = study(
@@ -51,15 +66,12 @@ def run(flags: Namespace) -> int:
         flags.out,
         things=flags.things,
         examples=flags.examples,
-        model=flags.model,
-        checkpoint=flags.checkpoint,
-        params=flags.params,
         participant_level=flags.participant_level,
-        reading=ReadOptions(flags.fov_deg, flags.offset_s, fps=flags.fps, fisheye=flags.fisheye),
         jobs=flags.jobs,
         scheduler=flags.scheduler,
         force=flags.force,
         progress=True,
+        **footage_options(flags),
     )
     recorded = (found.recordings["gaze"] == "recorded").sum()
     print(

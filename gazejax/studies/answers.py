@@ -10,7 +10,7 @@ from gazejax.files import Output
 from gazejax.models.events.deep import DeepEvents
 from gazejax.studies import looking, naming
 from gazejax.studies.cache import Cache
-from gazejax.studies.corrections import corrections_of
+from gazejax.studies.corrections import Corrections, corrections_of
 from gazejax.studies.footage import Footage
 from gazejax.studies.tables import Identity, Tables, tabulate
 from gazejax.studies.things.describers import Describer
@@ -27,7 +27,7 @@ class Plan(NamedTuple):
     models: Models
     cache: Cache
     participant_level: int
-    index_page: Path
+    index_page: Path | None
     things_table: Path
     """The things CSV or, if there is none yet, where the review pages ask for it to be saved."""
     boxes: Sequence[review.ExampleBox] = ()
@@ -46,10 +46,17 @@ class Answer(NamedTuple):
     """(steps, things): the share of each of some equal steps of time that went to each thing."""
 
 
-def answer(footage: Footage, groups: np.ndarray, page: Output, plan: Plan) -> Answer:
+def answer(
+    footage: Footage,
+    groups: np.ndarray,
+    page: Output,
+    plan: Plan,
+    corrections: Corrections | None = None,
+) -> Answer:
     """Measures a recording that has been watched, and writes its review page.
 
     `groups` numbers its predicted events, for when neither examples nor a person name them.
+    `corrections` takes the place of those that a study would look for.
     """
     watched = watch(footage, plan.models, plan.describer, plan.cache)
     recording, edges_s = footage.recording, watched.edges_s
@@ -57,7 +64,7 @@ def answer(footage: Footage, groups: np.ndarray, page: Output, plan: Plan) -> An
     given_px = recording.gaze_px[recording.rows_at(time_s)]
     xy = given_px / recording.camera.size_px if recorded else watched.gaze_xy
 
-    corrections = corrections_of(footage, page.path)
+    corrections = corrections or corrections_of(footage, page.path)
     events = review.ReviewEvents(watched.event_starts, list(map(str, groups)))
     if corrections.start_s is not None and corrections.labels is not None:
         starts, kept = np.unique(nearest(time_s, corrections.start_s), return_index=True)

@@ -53,7 +53,7 @@ class _Timing(NamedTuple):
         """Whether a seek to `margin` into any frame begins at a key frame before that frame.
 
         Chromium picks the key frame by its decoding time plus the lag of the file's first packet.
-        Where a later one lags more, as uneven or open groups do, the frames before it are skipped.
+        Where a later one lags more, as it does after a pause, the frames before it are skipped.
         """
         keys, ordered = self.keys[1:], np.sort(self.shown)
         picked_from = self.decoded[keys] + self.shown[0] - self.decoded[0]
@@ -63,9 +63,7 @@ class _Timing(NamedTuple):
     def with_even_lag(self) -> "_Timing":
         """Gives decoding times by which every key frame lags alike."""
         ordered = np.sort(self.shown)
-        ahead = (self.shown - ordered)[self.keys]
-        decoded = ordered + np.interp(np.arange(len(ordered)), self.keys, ahead).round()
-        return self._replace(decoded=decoded - (decoded - self.shown).max())
+        return self._replace(decoded=ordered - (ordered - self.shown).max())
 
 
 def playable_file(video: Video, page: Output, progress: bool = False) -> Path:
@@ -82,16 +80,15 @@ def playable_file(video: Video, page: Output, progress: bool = False) -> Path:
             if timing and _plays_as_it_is(video, container, timing):
                 return video.files[0]
             fits_mp4 = _codec(container.streams[video.stream_index]) in _MP4_CODECS
-        timing = timing.with_even_lag() if timing and fits_mp4 else None
-        if timing and (np.diff(timing.decoded) > 0).all():
-            _repack(video, timing, copy)
+        if timing and fits_mp4:
+            _repack(video, timing.with_even_lag(), copy)
             return copy.path
     write_frames(copy, _frames(video, progress), video.fps, video, _FOR_STEPPING)
     return copy.path
 
 
 def _playable_timing(video: VideoFile, container: InputContainer) -> _Timing | None:
-    """Gives the packets' timing, if a browser would make the same frames of them as gazejax."""
+    """Gives the packets' timing, if a browser would find in them each frame that gazejax does."""
     stream = container.streams[video.stream_index]
     assert isinstance(stream, av.VideoStream)
     swap, mirror_x, mirror_y = video.orientation
@@ -107,7 +104,14 @@ def _playable_timing(video: VideoFile, container: InputContainer) -> _Timing | N
     shown, decoded = np.array(stamps) - video.first.stamp
     shown_s = np.sort(shown[shown >= 0]) * video.tick_s
     same = len(shown_s) == len(times_s) and np.allclose(shown_s, times_s, rtol=0, atol=_SAME_TIME_S)
-    return _Timing(shown, decoded, np.flatnonzero(is_key)) if same else None
+    keys, ordered = np.flatnonzero(is_key), np.sort(shown)
+    if not same or not (np.diff(ordered) > 0).all():
+        return None
+    # Chromium fails on frames that are stored after a key frame but shown before it.
+    closed = (shown == ordered)[keys].all()
+    # Except in H.264, it gives every frame the usual length, which hides one that comes sooner.
+    even = (1 / video.fps - np.diff(shown_s) < _INTO_FRAME_S).all()
+    return _Timing(shown, decoded, keys) if closed and (even or _codec(stream) == "h264") else None
 
 
 def _plays_as_it_is(video: VideoFile, container: InputContainer, timing: _Timing) -> bool:
@@ -115,10 +119,7 @@ def _plays_as_it_is(video: VideoFile, container: InputContainer, timing: _Timing
     if kind_of(container) == "mov":
         exact = codec in _MP4_CODECS and timing.seeks_exactly(_INTO_FRAME_S / video.tick_s)
     else:
-        # WebM gives every frame the usual length, by which it hides a frame that comes sooner.
-        early_s = 1 / video.fps - np.diff(timing.shown) * video.tick_s
-        is_webm = video.files[0].suffix.lower() == ".webm" and codec in _WEBM_CODECS
-        exact = is_webm and bool((early_s < _INTO_FRAME_S).all())
+        exact = video.files[0].suffix.lower() == ".webm" and codec in _WEBM_CODECS
     return (
         exact
         and container.streams.video[0].index == video.stream_index
