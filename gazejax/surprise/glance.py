@@ -48,7 +48,8 @@ class Memory(NamedTuple):
     age_s: Float[Array, ""]
     lasting: Float[Array, "2 cells cells"]
     """Their recent mean, which is not moved: what stays before the wearer as the head turns."""
-    count: Float[Array, ""]
+    glances: Float[Array, ""]
+    """How many there have been."""
 
 
 @partial(jax.jit, static_argnames="cells")
@@ -104,7 +105,7 @@ def carry(
     """Gives a frame's cues: the mean of the latest glance, moved with the scene, and what lasts."""
     memory = memory._replace(shift_xy=memory.shift_xy + shift_xy, age_s=memory.age_s + elapsed_s)
     if glance is not None:
-        cues, count = jnp.asarray(glance.cues), memory.count + 1
+        cues, count = jnp.asarray(glance.cues), memory.glances + 1
         share = jnp.maximum(-jnp.expm1(-memory.age_s / _LASTING_S), 1 / count)
         lasting = memory.lasting + share * (cues - memory.lasting)
         renewed = Memory(cues, jnp.zeros(2), jnp.zeros(()), lasting, count)
