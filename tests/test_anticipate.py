@@ -13,7 +13,9 @@ from gazejax.files.tables import write_columns
 from gazejax.metrics import angular_error_deg
 from gazejax.metrics.maps import mean_xy
 from gazejax.models import registry
+from gazejax.models.future.base import Future
 from gazejax.models.future.drifting import Drifting, Outlook
+from gazejax.models.gaze.constant import Constant
 from gazejax.video import open_video
 from tests.helpers import reduced
 
@@ -130,3 +132,28 @@ def test_columns_of_numbers_are_written_as_python_formats_them(tmp_path, rng):
         for n, v in zip(counts.flat, values.ravel().tolist(), strict=True)
     ]
     assert (tmp_path / "t.csv").read_text().splitlines() == ["n,a,b,c", "0,,,", *expected[1:]]
+
+
+class Spreading:
+    """A model with only maps, like a network: a Gaussian at the centre that widens."""
+
+    reduction = surprise.REDUCTION
+    deviations = np.linspace(0.04, 0.1, 32)
+
+    def init(self, context):
+        return None
+
+    def run(self, state, frames):
+        return None, frames.pixels
+
+    def look_ahead(self, seen, horizons=32):
+        maps = np.array([Constant(sigma_xy=(each, each)).density() for each in self.deviations])
+        return Future(np.full((len(seen), 32, 2), 0.5), np.stack(len(seen) * [maps]))
+
+
+def test_a_model_with_only_maps_gets_their_radius():
+    blank = np.zeros((2, 64, 64, 3), np.uint8)
+    found = gazejax.anticipate(blank, model=Spreading(), fps=10, fov_deg=40, fisheye=True)
+    # Two thirds of a round Gaussian lie within √(2 ln 3) deviations.
+    expected_deg = 40 * Spreading.deviations * np.sqrt(2 * np.log(3))
+    np.testing.assert_allclose(found.radius_deg, [expected_deg] * 2, rtol=0.01)
