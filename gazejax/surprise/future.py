@@ -6,8 +6,8 @@
 
 This is our own model. τ is `across_s` from side to side and `down_s` from top to bottom: a glance
 or a turn to one side is soon over, while the height at which someone looks goes with their task.
-The head's motion comes in through the present answer, which already runs ahead of a turn. Carrying
-the turn on, or holding gaze on the scene against it, was no better than holding the point.
+The head's motion comes in through the present answer, which already runs ahead of a turn. Also
+moving gaze back with the scene, as the turn goes on, is worse than holding it at some horizons.
 """
 
 from typing import Any, NamedTuple
