@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from gazejax.inference.segmentation import segment, segment_many
     from gazejax.inference.track import Track
     from gazejax.recordings import Recording, open_recording
+    from gazejax.studies.review import review
     from gazejax.studies.run import Study, study
     from gazejax.training.calibration import calibrate
     from gazejax.training.loop import train
@@ -47,6 +48,7 @@ __all__ = [
     "open_recording",
     "predict",
     "read_events",
+    "review",
     "segment",
     "segment_many",
     "study",
@@ -75,6 +77,7 @@ _HOMES = {
     "open_recording": "recordings",
     "predict": "inference.prediction",
     "read_events": "inference.edited",
+    "review": "studies.review",
     "segment": "inference.segmentation",
     "segment_many": "inference.segmentation",
     "study": "studies.run",

@@ -64,7 +64,8 @@ def review(
     """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out}: must be a .html file")
-    options = registry.Options(*(Path(at) if at else None for at in (checkpoint, params)))
+    weights, constants = (Path(at) if at else None for at in (checkpoint, params))
+    options = registry.Options(weights, constants)
     models = Models(model, options, deep_events=model == registry.NAMING_MODEL)
     models.gaze()  # A wrong option is refused even where gaze was recorded.
     cache = Cache(Path(out).parent / _CACHE)

@@ -24,7 +24,8 @@ export class Player extends EventTarget {
       this.video.addEventListener(type, () => this.dispatchEvent(new Event("change")));
     }
     this.video.addEventListener("seeked", () => this.#seekWaits && this.#seek());
-    this.video.addEventListener("ended", () => this.#show(footage.count - 1));
+    // By the time that this is heard, a step back may have left the end again.
+    this.video.addEventListener("ended", () => this.video.ended && this.#show(footage.count - 1));
     this.#followPlayback();
     this.#offerAnotherFile();
   }

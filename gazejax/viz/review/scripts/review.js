@@ -29,7 +29,7 @@ export class Review {
     this.player = new Player(footage);
     this.edits.addEventListener("change", () => this.redraw());
     this.player.addEventListener("change", () => this.redraw());
-    new ResizeObserver(() => this.redraw()).observe(document.body);
+    new ResizeObserver(() => this.redraw()).observe(this.player.video);
   }
 
   /** The index of the event that is showing. */
