@@ -15,7 +15,7 @@ from gazejax.video.container import is_own_video
 from gazejax.video.proxy import PROXY_SUFFIXES
 from gazejax.video.sources import IMAGE_SUFFIXES
 
-_SIDE_FILES = {".csv", ".json", ".tsv", ".txt", ".thm", *PROXY_SUFFIXES}
+_SIDE_FILES = {".csv", ".eaf", ".json", ".tsv", ".txt", ".thm", *PROXY_SUFFIXES}
 """Nobody expects these to be read as footage, so no note mentions them."""
 
 
