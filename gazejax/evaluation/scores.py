@@ -12,6 +12,7 @@ from gazejax.evaluation.protocols import Protocol
 from gazejax.evaluation.tally import Moment, Tally
 from gazejax.files import Origin, Output, PathLike, as_json, check_outputs, write_text
 from gazejax.files.tables import write_csv
+from gazejax.models.registry import title_of
 from gazejax.version import __version__
 
 FORMAT_VERSION = 2
@@ -194,7 +195,7 @@ def _stacked(confusions: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _detailed(table: pd.DataFrame) -> pd.DataFrame:
-    about = table[["recording", "model"]].copy()
+    about = table[["recording"]].assign(model=table["model"].map(title_of))
     about.loc[about["recording"].duplicated(), "recording"] = ""
     if "coverage" in table:
         about["coverage"] = table["coverage"].map("{:.0%}".format)
@@ -221,7 +222,7 @@ def _formatted(table: pd.DataFrame) -> pd.DataFrame:
         for column, (heading, spec) in _SHOWN.items()
         if column in table
     }
-    return pd.DataFrame(columns, table.index)
+    return pd.DataFrame(columns, table.index.map(title_of))
 
 
 def _as_text(table: pd.DataFrame) -> str:
