@@ -17,6 +17,7 @@ from absl import flags
 import gazejax
 from experiments.common import SMOKE, Experiment, run
 from experiments.held_out import held_out
+from experiments.seeds import RANDOM
 from gazejax import surprise
 from gazejax.evaluation.controls import fixed_points
 from gazejax.inference.pipeline import gather, observe
@@ -68,7 +69,6 @@ UNINFORMED = {
     "surprise-deep": SHARED_START | {"rarity_gain": 3.0, "attention_gain": 1.0},
     "surprise": SHARED_START | {"contrast_gain": 1.0},
 }
-RANDOM = ["surprise-sampled", "surprise-paper", "surprise-flow", "surprise-saccade"]
 
 
 def main(experiment: Experiment) -> None:
@@ -109,7 +109,7 @@ def score_variants(sources: Sources, names: list[str]) -> list[dict[str, Any]]:
         for name, params in presets.items():
             models[name] = Surprise(params)
             models[f"{name}, constants from other sources"] = Surprise(refitted[name][source])
-            for label, changes in CHANGES[name].items():
+            for label, changes in list(CHANGES[name].items())[: 1 if SMOKE.value else None]:
                 models[f"{name}, {label}"] = Surprise(params._replace(**changes))
         table = gazejax.evaluate(group, {**models, "gaussian": gaussians[source]}).gaze
         table = table.drop("fixed-point", errors="ignore").rename({"gaussian": "fixed-point"})
@@ -123,7 +123,7 @@ def score_draws(sources: Sources, seeds: int) -> list[dict[str, Any]]:
     rows = []
     for source, group in sources.items():
         with tempfile.TemporaryDirectory() as folder:
-            runs = gazejax.sweep(group, RANDOM, folder, seeds=seeds)
+            runs = gazejax.sweep(group, RANDOM[: 1 if SMOKE.value else None], folder, seeds=seeds)
         runs["error_deg"] *= runs["frames_scored"]
         totals = runs.groupby(["model", "seed"])[["error_deg", "frames_scored"]].sum()
         totals["error_deg"] /= totals.pop("frames_scored")

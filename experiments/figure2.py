@@ -22,6 +22,7 @@ _ROWS, _COLUMNS, _SPAN_S = 3, 6, 10.0
 
 
 def main(experiment: Experiment) -> None:
+    """Draws up to three recordings, and reports the error in each frame that is shown."""
     recordings = [each for group in experiment.sources().values() for each in group]
     recordings = recordings[:: -(-len(recordings) // _ROWS)]
     figure, errors = (

@@ -6,16 +6,19 @@ With `tiny`, about a minute.
 """
 
 import pandas as pd
+from absl import flags
 from matplotlib.figure import Figure
 
 import gazejax
 from experiments.common import SMOKE, Experiment, run
 from experiments.splits import train_and_test
-from experiments.table_s7 import PREDICTOR
 from experiments.training import trained
+
+PREDICTOR = flags.DEFINE_string("predictor", "surprise", "MODEL[:CHECKPOINT] for predicted gaze.")
 
 
 def main(experiment: Experiment) -> None:
+    """Trains C3D on each source, and reports its confusion matrix."""
     for name, (train, test) in train_and_test(experiment, "action labels").items():
         gaze = "center" if SMOKE.value else PREDICTOR.value
         workdir = trained(experiment, "c3d", train, gaze=gaze)
@@ -25,6 +28,7 @@ def main(experiment: Experiment) -> None:
 
 
 def plot(confusion: pd.DataFrame) -> Figure:
+    """Draws the share of each true class that gets each name."""
     side, places = 3.5 + 0.17 * len(confusion), range(len(confusion))
     figure = Figure(figsize=(side + 1, side), layout="constrained")
     axes = figure.subplots()

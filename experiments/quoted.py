@@ -43,7 +43,7 @@ TABLE_3 = _quoted(
     {
         "spatial-cnn": (54.1,),
         "bi-lstm": (55.5,),
-        "EgoNet": (57.6,),
+        "egonet": (57.6,),
         "dilated-tcn": (58.3,),
         "ed-tcn": (64.1,),
         "surprise-paper, 3D-CNN features": (35.17,),
@@ -90,8 +90,8 @@ TABLE_S7 = _quoted(
     ["GTEA+ accuracy %"],
     {
         "guess at random": (2.3,),
-        "STIP": (14.9,),
-        "Cuboids": (22.7,),
+        "stip": (14.9,),
+        "cuboids": (22.7,),
         "c3d, gaze none": (26.9,),
         "c3d, gaze center": (13.6,),
         "c3d, gaze predicted": (28.5,),
@@ -101,4 +101,5 @@ TABLE_S7 = _quoted(
 
 
 def beside(measured: pd.DataFrame, quoted: pd.DataFrame, rows: str = "model") -> pd.DataFrame:
+    """Puts a paper's columns to the right of the measured ones, matching the rows by name."""
     return pd.concat([measured, quoted], axis=1).rename_axis(rows)

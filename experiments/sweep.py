@@ -9,8 +9,9 @@ A rerun does only what is missing. It takes about as long as decoding the videos
 from absl import flags
 
 import gazejax
-from experiments.common import DATA, FORCE, SMOKE, Experiment, run
+from experiments.common import DATA, FORCE, SMOKE, Experiment, is_synthetic, run
 from gazejax.errors import InputError
+from gazejax.models.registry import title_of
 from gazejax.recordings import ReadOptions
 from gazejax.recordings.synthetic import synthetic_recordings
 from gazejax.viz.sweep import summarise, sweep_figure
@@ -27,10 +28,11 @@ SPLIT = flags.DEFINE_string("split", None, "A data set's published split.")
 
 
 def main(experiment: Experiment) -> None:
+    """Runs the sweep, and prints and plots each setting's mean over the seeds."""
     if not (DATA.value or SMOKE.value):
         raise InputError("give recordings with --data, or use --smoke")
     results = gazejax.sweep(
-        synthetic_recordings(range(2)) if SMOKE.value else DATA.value,
+        synthetic_recordings(range(2)) if is_synthetic() else DATA.value,
         MODELS.value,
         experiment.out,
         seeds=SEEDS.value,
@@ -42,9 +44,10 @@ def main(experiment: Experiment) -> None:
         force=FORCE.value,
         progress=True,
     )
+    results["model"] = results["model"].map(title_of)
     experiment.draw("results.png", sweep_figure(results))
     print(summarise(results).to_string(float_format="%.2f", na_rep="-"))
-    print(f"\nWrote {experiment.out / 'results.csv'}{' from synthetic data' * SMOKE.value}")
+    print(f"\nWrote {experiment.out / 'results.csv'}{' from synthetic data' * is_synthetic()}")
 
 
 def _axis(text: str) -> tuple[str, list[float]]:

@@ -13,6 +13,7 @@ from experiments.motion_statistics import motion_statistics
 
 
 def main(experiment: Experiment) -> None:
+    """Reports the motion in each source, beside the supplement's figures."""
     rows: dict[str, dict] = {}
     for name, group in experiment.sources(video=False).items():
         statistics = experiment.step(

@@ -25,6 +25,7 @@ def trained(
     experiment: Experiment, model: str, recordings: Sequence[Recording], **settings: Any
 ) -> Path:
     """The workdir of a finished run. An interrupted one resumes."""
+    experiment = experiment.shared()
     workdir = experiment.folder(repr((model, fingerprint(*recordings), settings)))
     if not (workdir / "weights" / "model.json").exists():
         size: dict[str, Any] = _SMOKE_SIZE if SMOKE.value else {"steps": STEPS.value}
