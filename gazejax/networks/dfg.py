@@ -5,6 +5,9 @@ https://openaccess.thecvf.com/content_cvpr_2017/html/Zhang_Deep_Future_Gaze_CVPR
 
 The paper calls the generator G, the discriminator D and the gaze predictor GP. Pictures are (batch,
 64, 64, 3) and clips (batch, 32, 64, 64, 3), with values from -1 to 1.
+
+A `corrective` blueprint departs from the paper so that a small network is of use after minutes: its
+generator redraws the input, and its maps start flat, as corrections to a prior.
 """
 
 import itertools
@@ -12,11 +15,13 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jax import Array
 
 from gazejax.metrics.maps import stretched
 from gazejax.networks.layers import Conv, Norm, log_maps
+from gazejax.vision import filters
 
 HORIZONS = 32
 """How many frames are anticipated, counting the one that is seen."""
@@ -24,6 +29,10 @@ SIZE = 64
 """The side of the pictures and of the gaze maps, in pixels."""
 _FRAMES_BEHIND_FIRST_MAP = 8
 """GP's first map depends on no later frame of the clip."""
+_SKETCH_BLUR_PX = 2.5
+"""The blur of the input on which `Redrawer` paints. Raising it leaves more to be painted."""
+_SHIFT_GAIN = 0.02
+"""The share of the frame that one unit of `Redrawer`'s motion stands for."""
 
 
 class Blueprint(NamedTuple):
@@ -35,12 +44,19 @@ class Blueprint(NamedTuple):
     """The spread of the starting weights. The paper's 0.01 silences a narrow network, so None
     scales it to each layer."""
     rngs: nnx.Rngs
+    corrective: bool = False
+    """Whether each part starts by changing nothing, and learns a correction."""
 
     def halving(self, inputs: int, outputs: int, axes: int = 3, transposed: bool = False) -> Conv:
         """Makes a layer of 4 taps and stride 2, which halves each axis or, transposed, doubles
         it."""
         options = {"transposed": transposed, "deviation": self.deviation, "rngs": self.rngs}
         return Conv(inputs, outputs, (4,) * axes, 2, 1, **options)  # type: ignore[arg-type]
+
+    def last_doubling(self, inputs: int, outputs: int) -> Conv:
+        """Makes the layer that gives a part's answer, which starts at 0 if that is a correction."""
+        blueprint = self._replace(deviation=0.0) if self.corrective else self
+        return blueprint.halving(inputs, outputs, transposed=True)
 
     @property
     def widths(self) -> list[int]:
@@ -84,7 +100,7 @@ class Upsampler(nnx.Module):
         ]
         self.convs = nnx.List([first, *doublings])
         self.norms = nnx.List([Norm(width, rngs=rngs) for width in widths])
-        self.last = blueprint.halving(blueprint.width, outputs, transposed=True)
+        self.last = blueprint.last_doubling(blueprint.width, outputs)
 
     def __call__(self, code: Array) -> Array:
         """Maps a code (batch, 4, 4, channels) to (batch, 32, 64, 64, outputs)."""
@@ -125,6 +141,43 @@ class Generator(nnx.Module):
         return Generated(clip, mask[..., 0], code)
 
 
+class Redrawer(nnx.Module):
+    """Imagines 32 frames by moving the one that it is given, and painting over it.
+
+        B = the picture, shifted as the head is expected to turn
+        F = B blurred + what a decoder paints
+        clip = M · F + (1 - M) · B
+
+    This is our own variant of `Generator`, which must squeeze all that it draws through its code.
+    """
+
+    def __init__(self, blueprint: Blueprint) -> None:
+        self.encoder = Downsampler(blueprint, axes=2, leak=0.0)
+        self.motion = Conv(blueprint.widths[-1], 2, (4, 4), deviation=0.0, rngs=blueprint.rngs)
+        self.foreground = Upsampler(blueprint, 4)
+        # The later the frame, the less of the picture is left in it.
+        self.mask_bias = nnx.Param(jnp.asarray(np.log(np.arange(HORIZONS) / 16 + 0.01), "float32"))
+
+    def __call__(self, picture: Array) -> Generated:
+        """Returns the clip that is expected to begin with each picture."""
+        code = self.encoder(picture)
+        # A head strays like a random walk, by the square root of time.
+        reach = _SHIFT_GAIN * np.sqrt(np.linspace(0, 1, HORIZONS, dtype=np.float32))
+        shifts_px = SIZE * self.motion(code)[:, 0].astype(jnp.float32) * reach[:, None]
+        moves = jax.vmap(lambda offset: filters.shift_matrix(SIZE, offset))(shifts_px.ravel())
+        moves = moves.reshape(*shifts_px.shape, SIZE, SIZE).astype(picture.dtype)
+
+        def moved(picture: Array) -> Array:
+            return jnp.einsum("btyh,bhwc,btxw->btyxc", moves[:, :, 1], picture, moves[:, :, 0])
+
+        sketch = jnp.moveaxis(filters.blur(jnp.moveaxis(picture, -1, 1), _SKETCH_BLUR_PX), 1, -1)
+        painted = self.foreground(code)
+        bias = self.mask_bias[...].astype(picture.dtype)[:, None, None, None]
+        mask = nnx.sigmoid(painted[..., 3:] + bias)
+        front = jnp.clip(moved(sketch) + painted[..., :3], -1, 1)
+        return Generated(mask * front + (1 - mask) * moved(picture), mask[..., 0], code)
+
+
 class Discriminator(nnx.Module):
     """Tells generated clips from real ones, and so trains the generator."""
 
@@ -150,7 +203,7 @@ class SaliencyPredictor(nnx.Module):
             )
 
         one, two = blueprint.widths[:2]
-        last = blueprint.halving(two, 1, transposed=True)
+        last = blueprint.last_doubling(two, 1)
         if blueprint.deviation is None:  # Or the ReLU before the softmax can close for good.
             last.bias[...] += 2
         self.convs = nnx.List(
@@ -194,7 +247,8 @@ class FutureGaze(nnx.Module):
     """
 
     def __init__(self, blueprint: Blueprint, generated: bool, direct: bool, prior: bool) -> None:
-        self.generator = Generator(blueprint) if generated else None
+        generator = Redrawer if blueprint.corrective else Generator
+        self.generator = generator(blueprint) if generated else None
         self.discriminator = Discriminator(blueprint) if generated else None
         self.predictor = SaliencyPredictor(blueprint) if generated else None
         self.prior = Upsampler(blueprint, 1) if generated and prior else None

@@ -5,6 +5,9 @@ Each maps a carry, which is its memory of earlier frames, and a dictionary of in
 none takes recorded gaze or fixation flags. The inputs are `appearance`, a frozen encoder's feature
 map of `channels` channels; `coarse`, the same of a half-size picture; `flow`, optical flow on the
 32 × 32 grid; and `cues`, a few numbers about the head and hands. `width` scales the layers.
+
+With `flat`, a network starts with an even map, as befits one that learns a correction to a prior.
+That prior's logarithm is then the further input `prior`.
 """
 
 from typing import Any
@@ -33,8 +36,10 @@ class Salicon(nnx.Module):
     It follows Huang et al. (2015, https://doi.org/10.1109/ICCV.2015.38), on much smaller pictures.
     """
 
-    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
-        self.read_out = Conv(2 * channels, 1, (1, 1), deviation=0.01, rngs=rngs)
+    def __init__(
+        self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS, flat: bool = False
+    ) -> None:
+        self.read_out = Conv(2 * channels, 1, (1, 1), deviation=0.0 if flat else 0.01, rngs=rngs)
 
     def initial(self, batch: int) -> None:
         """Returns no carry, since each frame is judged alone."""
@@ -50,23 +55,25 @@ class Salicon(nnx.Module):
 class GaussianLstm(nnx.Module):
     """An LSTM that answers with a Gaussian map, so that it shares the other models' loss."""
 
-    def __init__(self, inputs: int, width: int, rngs: nnx.Rngs) -> None:
-        self.lstm = LSTM(inputs, 4 * width, rngs)
+    def __init__(self, inputs: int, width: int, rngs: nnx.Rngs, flat: bool) -> None:
+        self.lstm, self.flat = LSTM(inputs, 4 * width, rngs), flat
         self.read_out = nnx.Linear(4 * width, 4, kernel_init=nnx.initializers.zeros, rngs=rngs)
 
     def __call__(self, carry: Any, x: Array) -> tuple[Any, Array]:
         """Reads x (batch, time, ...), and returns the next carry and logits (batch, time, 32,
         32)."""
         carry, hidden = self.lstm(carry, x.reshape(*x.shape[:2], -1))
-        return carry, _gaussian_logits(self.read_out(hidden))
+        return carry, _gaussian_logits(self.read_out(hidden), self.flat)
 
 
 class CnnLstm(nnx.Module):
     """Predicts gaze with an LSTM that reads a small summary of each frame's feature map."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+    def __init__(
+        self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS, flat: bool = False
+    ) -> None:
         self.squeeze = Conv(channels, 4, (1, 1), rngs=rngs)
-        self.pointer = GaussianLstm(4 * 8 * 8, width, rngs)
+        self.pointer = GaussianLstm(4 * 8 * 8, width, rngs, flat)
 
     def initial(self, batch: int) -> Any:
         """Returns the carry of a batch of videos that have not begun."""
@@ -86,7 +93,9 @@ class TwoStream(nnx.Module):
     layers trained from scratch for the flow and two for decoding.
     """
 
-    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
+    def __init__(
+        self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS, flat: bool = False
+    ) -> None:
         self.appearance = Conv(channels, 2 * width, (1, 1), rngs=rngs)
         self.flow = nnx.List(
             [
@@ -100,8 +109,8 @@ class TwoStream(nnx.Module):
         )
         self.up = nnx.List(
             [
-                Conv(a, b, (4, 4), 2, 1, transposed=True, rngs=rngs)
-                for a, b in ((2 * width, width), (width, 1))
+                Conv(a, b, (4, 4), 2, 1, transposed=True, deviation=deviation, rngs=rngs)
+                for a, b, deviation in ((2 * width, width, None), (width, 1, 0.0 if flat else None))
             ]
         )
 
@@ -130,11 +139,11 @@ class TwoStream(nnx.Module):
 class TwoStreamLstm(nnx.Module):
     """Multiplies `TwoStream`'s map by a Gaussian, from an LSTM that has read the maps so far."""
 
-    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
-        self.saliency, self.pointer = (
-            TwoStream(width, rngs, channels),
-            GaussianLstm(8 * 8, width, rngs),
-        )
+    def __init__(
+        self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS, flat: bool = False
+    ) -> None:
+        self.saliency = TwoStream(width, rngs, channels, flat)
+        self.pointer = GaussianLstm(8 * 8, width, rngs, flat)
 
     def initial(self, batch: int) -> Any:
         """Returns the carry of a batch of videos that have not begun."""
@@ -172,7 +181,9 @@ class Transition(nnx.Module):
         The last frame's weights are read at the peak of `salient`, its predicted map. The published
         code reads them at the recorded gaze, even when it is scored.
         """
-        attended = channel_weights(inputs["appearance"], maps.peak_xy(salient))
+        attended = channel_weights(
+            inputs["appearance"], maps.peak_xy(salient + inputs.get("prior", 0))
+        )
         before = jnp.concatenate([carry[1][:, None], attended[:, :-1]], axis=1)
         memory, hidden = self.lstm(carry[0], before)
         speeds = filters.pool(jnp.moveaxis(abs(inputs["flow"]), -1, 2), 4)
@@ -190,14 +201,15 @@ class Ldtat(nnx.Module):
     https://arxiv.org/abs/1803.09125), whose last layers replace the map where these correct it.
     """
 
-    def __init__(self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS) -> None:
-        self.saliency, self.transition = (
-            TwoStream(width, rngs, channels),
-            Transition(width, rngs, channels),
-        )
+    def __init__(
+        self, width: int, rngs: nnx.Rngs, channels: int = _CHANNELS, flat: bool = False
+    ) -> None:
+        self.saliency = TwoStream(width, rngs, channels, flat)
+        self.transition = Transition(width, rngs, channels)
         layers = [Conv(a, b, (3, 3), 1, 1, rngs=rngs) for a, b in ((2, 32), (32, 32), (32, 8))]
         activated = [step for layer in layers for step in (layer, nnx.relu)]
-        self.fusion = nnx.Sequential(*activated, Conv(8, 1, (1, 1), deviation=0.01, rngs=rngs))
+        last = Conv(8, 1, (1, 1), deviation=0.0 if flat else 0.01, rngs=rngs)
+        self.fusion = nnx.Sequential(*activated, last)
 
     def initial(self, batch: int) -> Any:
         """Returns the carry of a batch of videos that have not begun."""
@@ -225,7 +237,8 @@ class Yin(nnx.Module):
     small network in place of their random forest.
     """
 
-    def __init__(self, width: int, rngs: nnx.Rngs, cues: int = 12) -> None:
+    def __init__(self, width: int, rngs: nnx.Rngs, cues: int = 12, flat: bool = False) -> None:
+        self.flat = flat
         hidden = [nnx.Linear(size, 4 * width, rngs=rngs) for size in (cues, 4 * width)]
         last = nnx.Linear(4 * width, 5, kernel_init=nnx.initializers.zeros, rngs=rngs)
         self.regressor = nnx.Sequential(hidden[0], nnx.relu, hidden[1], nnx.relu, last)
@@ -244,7 +257,7 @@ class Yin(nnx.Module):
             return jnp.concatenate([blob, jnp.ones_like(kept)], axis=1), blob
 
         carry, blobs = jax.lax.scan(hold, carry, self.regressor(inputs["cues"]).swapaxes(0, 1))
-        return carry, log_maps(_gaussian_logits(blobs.swapaxes(0, 1)))
+        return carry, log_maps(_gaussian_logits(blobs.swapaxes(0, 1), self.flat))
 
 
 def channel_weights(appearance: Array, xy: Array) -> Array:
@@ -255,10 +268,15 @@ def channel_weights(appearance: Array, xy: Array) -> Array:
     )
 
 
-def _gaussian_logits(answer: Array) -> Array:
-    """Logits of a Gaussian, from offsets to the frame's centre and to a log width."""
+def _gaussian_logits(answer: Array, flat: bool) -> Array:
+    """Logits of a Gaussian, from offsets to the frame's centre and to a log width.
+
+    With `flat` they are relative to those of an answer of zeros.
+    """
     xy, sigma_xy = 0.5 + answer[..., :2, None] / 4, 0.2 * jnp.exp(answer[..., 2:, None].clip(-3, 3))
     energy = -0.5 * ((filters.centres(MAP_SIZE) - xy) / sigma_xy) ** 2
+    if flat:
+        energy += 0.5 * ((filters.centres(MAP_SIZE) - 0.5) / 0.2) ** 2
     return energy[..., 0, None, :] + energy[..., 1, :, None]
 
 

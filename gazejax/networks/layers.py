@@ -44,7 +44,8 @@ class Conv(nnx.Module):
         self.transposed = transposed
         terms = inputs * math.prod(taps) / (math.prod(self.stride) if transposed else 1)
         shape = (*taps, outputs, inputs) if transposed else (*taps, inputs, outputs)
-        self.kernel = nnx.Param(_normal(rngs, shape, 0, deviation or math.sqrt(2 / terms)))
+        deviation = math.sqrt(2 / terms) if deviation is None else deviation
+        self.kernel = nnx.Param(_normal(rngs, shape, 0, deviation))
         self.bias = nnx.Param(jnp.zeros(outputs))
 
     def __call__(self, x: Array, norm: "Norm | None" = None) -> Array:
