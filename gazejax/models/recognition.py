@@ -10,14 +10,15 @@ from jax import Array
 from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.models.base import Frames, VideoContext
-from gazejax.models.blocks import in_blocks
+from gazejax.models.blocks import block_length, in_blocks
 from gazejax.models.inputs import RawPictures, unit_range
 from gazejax.models.trained import Design, TrainedModel
 from gazejax.networks.c3d import C3D, CLIP_FRAMES
 from gazejax.networks.config import Config
 from gazejax.video import Reduction
 
-_CLIPS_AT_ONCE = 4
+_BYTES_PER_ACTIVATION = 12
+"""What a clip needs for each value of the first layer's output: about three float32 copies."""
 
 
 class _OnPictures(TrainedModel):
@@ -28,6 +29,10 @@ class _OnPictures(TrainedModel):
 
     def init(self, context: VideoContext) -> None:
         """There is nothing to remember before the first frame."""
+
+    def _clips_at_once(self, clips: int) -> int:
+        values = CLIP_FRAMES * self.reduction.width**2 * self.trained.config.width
+        return block_length(clips, values * _BYTES_PER_ACTIVATION)
 
 
 class Recogniser(_OnPictures):
@@ -55,7 +60,7 @@ class Recogniser(_OnPictures):
         return in_blocks(
             lambda rows: _probabilities(network, clips[rows], gaze_xy[rows], precision),
             np.arange(len(clips)),
-            _CLIPS_AT_ONCE,
+            self._clips_at_once(len(clips)),
         )
 
 
@@ -76,7 +81,9 @@ class ClipFeatures(_OnPictures):
         pictures = np.concatenate([earlier, frames.pixels[: frames.length]])
         windows = np.arange(frames.length)[:, None] + np.arange(CLIP_FRAMES)
         features = in_blocks(
-            lambda rows: _features(self.trained.network, pictures[rows]), windows, _CLIPS_AT_ONCE
+            lambda rows: _features(self.trained.network, pictures[rows]),
+            windows,
+            self._clips_at_once(len(windows)),
         )
         return pictures[frames.length :], {"features": features}
 
