@@ -1,15 +1,21 @@
 """What all trained models share: a design that serves training and prediction alike."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from flax import nnx
 
+from gazejax.errors import InputWarning
 from gazejax.files import PathLike
 from gazejax.models.base import Observer
 from gazejax.networks.config import Config
 from gazejax.networks.weights import Trained, load_weights
+
+
+class WeightsWarning(InputWarning):
+    """A network's training is unfinished, or did not make it better than a control."""
 
 
 class Design(NamedTuple):
@@ -24,8 +30,11 @@ class Design(NamedTuple):
     """The fields of `Config` that mean something to this model and not to all."""
 
     def load(self, name: str, checkpoint: PathLike | None, **options: Any) -> Any:
-        """Builds the model of this name and design from its weights."""
-        return self.model(load_weights(checkpoint, name, self.network), **options)
+        """Builds the model of this name and design from its weights, and warns if they are poor."""
+        trained = load_weights(checkpoint, name, self.network)
+        for caution in trained.cautions():
+            warnings.warn(f"{checkpoint}: {caution}", WeightsWarning, stacklevel=2)
+        return self.model(trained, **options)
 
 
 @dataclass(frozen=True)

@@ -15,10 +15,12 @@ from gazejax.errors import InputError
 from gazejax.files import Output, PathLike, as_json, read_versioned, write_text, writing
 from gazejax.networks.config import Config
 
-FORMAT_VERSION = 2
-"""Version 1 lacks `input` and `learnt_from`."""
+FORMAT_VERSION = 3
+"""Version 1 lacks `input` and `learnt_from`. Version 2 lacks `trust` and `verdict`."""
 FOLDER_IN_WORKDIR = "weights"
 ARRAYS_FILE, DESCRIPTION_FILE = "model.safetensors", "model.json"
+CONTROLS = {"center", "fixed-point", "prior"}
+"""The answers that ignore the picture, and that a verdict compares a network with."""
 
 Weights = dict[str, Any]
 """Every array of a network, by its path in it."""
@@ -34,6 +36,19 @@ class InputForm(NamedTuple):
     """The median frame rate of the training videos."""
 
 
+class Verdict(NamedTuple):
+    """How far a network's training got, and how it then did on gaze that it did not learn from."""
+
+    steps_done: int
+    step_kept: int
+    """The step whose weights these are."""
+    errors_deg: Mapping[str, float]
+    """The mean angular error of the model and of each control, by name. It is empty if no recorded
+    gaze was held out: a teacher's is never scored against."""
+    frames: int = 0
+    """How many frames with recorded gaze that is a mean over."""
+
+
 class Trained(NamedTuple):
     """A network in evaluation mode, with what is known of its training."""
 
@@ -42,6 +57,43 @@ class Trained(NamedTuple):
     input: InputForm = InputForm()
     learnt_from: Mapping[str, str] | None = None
     """The names of its training recordings, by their footage's fingerprints, if they are known."""
+    trust: float = 1.0
+    """How much of the network's correction is applied to its prior, from 0 to 1."""
+    verdict: Verdict | None = None
+
+    def summary(self) -> str:
+        """Says which weights a gaze network's training kept, and how they scored."""
+        assert self.verdict
+        _, step_kept, errors_deg, frames = self.verdict
+        kept = (
+            f"the weights of step {step_kept}" if step_kept else "the weights that it started from"
+        )
+        kept += "" if self.trust == 1 else f", at {self.trust:.0%} of their correction to the prior"
+        scores = ", ".join(f"{name} {error:.1f}°" for name, error in errors_deg.items())
+        scored = f"Mean error on {frames} frames that it did not learn from: {scores}."
+        unscored = "No recorded gaze was held out, so it has no score."
+        return f"It kept {kept if self.trust else 'its prior'}. {scored if scores else unscored}"
+
+    def cautions(self) -> list[str]:
+        """Says, a line each, what someone who is about to rely on these weights should know."""
+        model, verdict, lines = self.config.model, self.verdict, []
+        if verdict and verdict.steps_done < self.config.steps:
+            lines.append(
+                f"its training stopped at step {verdict.steps_done} of {self.config.steps}"
+            )
+        if not self.trust:
+            lines.append(
+                f"{model} answers with its starting prior, whatever the picture shows, because "
+                "training did not clearly improve on that; it needs more data or more steps"
+            )
+        if verdict and (errors_deg := verdict.errors_deg):
+            best = min(CONTROLS & errors_deg.keys(), key=errors_deg.__getitem__)
+            if errors_deg[best] < errors_deg[model]:
+                lines.append(
+                    f"the control {best} beat {model} on {verdict.frames} held-out frames, "
+                    f"with {errors_deg[best]:.1f}° against {errors_deg[model]:.1f}°"
+                )
+        return lines
 
 
 def weights_of(network: nnx.Module) -> Weights:
@@ -67,6 +119,8 @@ def save_weights(folder: Output, trained: Trained) -> None:
         "config": trained.config.as_json(),
         "input": trained.input._asdict(),
         "learnt_from": trained.learnt_from,
+        "trust": trained.trust,
+        "verdict": trained.verdict and trained.verdict._asdict(),
     }
     write_text(folder / DESCRIPTION_FILE, as_json(description))
 
@@ -112,7 +166,11 @@ def _find(checkpoint: PathLike | None, model: str) -> Path:
         if (place / DESCRIPTION_FILE).is_file():
             return place
     unfinished = (folder / "run.json").exists()
-    cause = "its training has not finished; rerun" if unfinished else "holds no weights; try"
+    cause = (
+        "its training has not saved any weights yet; rerun"
+        if unfinished
+        else "holds no weights; try"
+    )
     raise InputError(f"{folder}: {cause} `{how}{shlex.quote(str(folder))}`")
 
 
@@ -121,7 +179,9 @@ def _describe(folder: Path) -> Trained:
     content = read_versioned(folder / DESCRIPTION_FILE, FORMAT_VERSION)
     try:
         config, form = Config.from_json(content["config"]), InputForm(**content.get("input", {}))
-    except (AttributeError, KeyError, TypeError) as error:
+        verdict = Verdict(**content["verdict"]) if content.get("verdict") else None
+        trust = float(content.get("trust", 1))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{folder / DESCRIPTION_FILE}: is damaged") from error
     form = form._replace(size_px=form.size_px and (form.size_px[0], form.size_px[1]))
-    return Trained(config, None, form, content.get("learnt_from"))
+    return Trained(config, None, form, content.get("learnt_from"), trust, verdict)
