@@ -28,6 +28,11 @@ def for_each(recordings: Sequence[Recording]) -> dict[Recording, dict[str, Const
     }
 
 
+def fixed_point(recordings: Sequence[Recording]) -> Constant:
+    """Gives the best constant point and Gaussian on these recordings' gaze."""
+    return _fit(np.asarray(sum(map(_binned, recordings))))
+
+
 def fixed_points(groups: Mapping[str, Sequence[Recording]]) -> dict[str, Constant]:
     """For each group, the best constant point and Gaussian on all the other groups' gaze.
 

@@ -43,6 +43,11 @@ def at_precision(inputs: dict[str, Any], precision: str) -> dict[str, Array]:
     return {name: jnp.asarray(rows, precision) for name, rows in inputs.items()}
 
 
+def at_stride(inputs: dict[str, Any], frames_per_step: Any) -> dict[str, Any]:
+    """Stretches the flow between two frames of a video to that between two of a network's."""
+    return inputs | ({"flow": inputs["flow"] * frames_per_step} if "flow" in inputs else {})
+
+
 @dataclass(frozen=True)
 class Encodings:
     """An encoder's feature map; perhaps also at half the size, and perhaps optical flow."""

@@ -52,6 +52,12 @@ class HandCues:
         return (previous, source), {"cues": cues}
 
 
+def mirrored_cues(cues: np.ndarray) -> np.ndarray:
+    """Gives the cues (..., 12) of the same frames as seen in a mirror."""
+    left_for_right = [0, 1, 2, 3, 4, 5, 6, 7, 9, 8, 10, 11]
+    return cues[..., left_for_right] * np.array([-1, 1] * 4 + [1] * 4, cues.dtype)
+
+
 def _masks(video: Video, first_frame: int) -> Iterator[np.ndarray]:
     reduce = video.reducer(_MASKS)
     for picture in islice(video.pictures(), first_frame, None):
