@@ -40,14 +40,16 @@ def scenes(task: str) -> tuple[list[Recording], list[Recording]]:
 
 def main(experiment: Experiment) -> None:
     rows: dict[str, dict] = {}
-    for model in ["saldirect"] if SMOKE.value else MODELS.value:
+    for model in ["dfg"] if SMOKE.value else MODELS.value:
         task = registry.lookup(model).trained_for
         train, test = scenes(task)
         start = time.perf_counter()
-        workdir = trained(experiment, model, train)
+        # A mirror would hide which way the turntable turns.
+        settings = {"augment": False} if task == "future" else {}
+        workdir = trained(experiment, model, train, **settings)
         minutes = experiment.step(f"time of {model}", float, (time.perf_counter() - start) / 60)
         if task == "future":
-            errors = horizon_scores(experiment, model, (train, test), "gazejax")[
+            errors = horizon_scores(experiment, model, (train, test), "gazejax", **settings)[
                 "error_deg"
             ].unstack("model")
             scores = {f"error ° at horizon {h}": errors.loc[h] for h in (0, 15, 31)}

@@ -5,7 +5,7 @@ from absl import flags
 from experiments.common import SEED, Experiment, is_synthetic
 from gazejax.errors import InputError
 from gazejax.recordings import Recording, Truth
-from gazejax.training.data import grouping, hold_out
+from gazejax.training.splits import grouping, hold_out
 
 PUBLISHED = flags.DEFINE_string("published_split", None, "1, 2, ... Else people are held out.")
 

@@ -28,7 +28,7 @@ from gazejax.models.events.curve import Weights
 from gazejax.models.events.features import Encoded
 from gazejax.models.registry import Options, build
 from gazejax.recordings import Recording
-from gazejax.training.data import grouping
+from gazejax.training.splits import grouping
 
 SUPERVISED = flags.DEFINE_list("supervised", [], "Networks to train, leaving out each fold.")
 C3D = flags.DEFINE_string("c3d", None, "A trained c3d, for the paper's 3D-CNN features.")

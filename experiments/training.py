@@ -1,7 +1,6 @@
 """What the experiments that train networks share."""
 
 import dataclasses
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from gazejax.recordings.fingerprints import fingerprint
 PRESET = flags.DEFINE_enum("preset", "tiny", ["tiny", "paper"], "The networks' size.")
 STEPS = flags.DEFINE_integer("steps", None, "Replaces each preset's number of steps.")
 
-_SMOKE_SIZE = {"steps": 2, "width": 2, "batch": 1}
+_SMOKE_SIZE = {"steps": 2, "width": 2, "batch": 2, "learning_rate": 1e-4}
 
 
 def trained(
@@ -27,19 +26,20 @@ def trained(
     """The workdir of a finished run. An interrupted one resumes."""
     experiment = experiment.shared()
     workdir = experiment.folder(repr((model, fingerprint(*recordings), settings)))
-    if not (workdir / "weights" / "model.json").exists():
+
+    def train() -> None:
         size: dict[str, Any] = _SMOKE_SIZE if SMOKE.value else {"steps": STEPS.value}
-        print(f"{experiment.name}: training {model} in {workdir}", file=sys.stderr)
         gazejax.train(
             model,
             recordings,
             workdir,
             preset=PRESET.value,
-            holdout=0,
             seed=SEED.value,
             progress=True,
-            **size | settings,
+            **{"holdout": 0} | size | settings,
         )
+
+    experiment.step(f"training {model} in {workdir}", train)
     return workdir
 
 

@@ -60,5 +60,5 @@ def anticipate(
 
         first = video.reducer(built.reduction)(next(video.pictures()).frame)
         with writing(picture) as scratch:
-            future_figure(*built.imagine(first[None])).savefig(scratch, dpi=120)
+            future_figure(*built.imagine(first[None], result.camera)).savefig(scratch, dpi=120)
     return result

@@ -5,6 +5,9 @@ import numpy as np
 
 from gazejax.video.chunks import chunks
 
+SMALL_DFG = {"width": 2, "batch": 2, "learning_rate": 1e-4}
+"""Tests that train a DFG of this size share its compiled steps with the experiments' smoke runs."""
+
 
 def pixels_of(video):
     upright = video.reducer()

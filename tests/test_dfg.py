@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import jax
 import numpy as np
 import pytest
@@ -5,6 +7,7 @@ from flax import nnx
 
 from experiments.filter_patches import receptive_field, top_patches
 from gazejax.metrics import maps
+from gazejax.models.future.dfg import pictures_at_once
 from gazejax.models.inputs import unit_range
 from gazejax.models.registry import design_of
 from gazejax.networks.weights import weights_of
@@ -14,7 +17,8 @@ from gazejax.training.recipes import configure, recipe_of
 
 
 def build(model="dfg", preset="tiny", **changes):
-    config = configure(model, preset, **changes)
+    """Without a prior, so that no layer starts at 0."""
+    config = configure(model, preset, **{"start_prior_deg": ()} | changes)
     network = design_of(model).network(config, nnx.Rngs(0))
     network.eval()
     return config, network
@@ -29,8 +33,8 @@ def random_batch(rng, size):
 
 
 def take_steps(config, network, stage, batch, count):
-    stage, mesh = recipe_of(config.model).stages(config)[stage], steps.device_mesh(config.batch)
-    step = steps.compile_step(network, stage, config, mesh)
+    mesh = steps.device_mesh(config.batch)
+    step, stage = steps.step_of(config, stage, mesh), recipe_of(config.model).stages(config)[stage]
     start = (
         jax.tree.map(np.array, weights_of(network)),
         steps.first_moments(network, stage, config),
@@ -120,10 +124,9 @@ def test_frames_without_gaze_or_weight_teach_nothing(rng):
     jax.tree.map(np.testing.assert_array_equal, one, other)
 
 
-@pytest.mark.parametrize("platform", ["cuda", "tpu"])
 @pytest.mark.parametrize("index", [0, 1])
-def test_training_steps_lower_to_lax_convolutions_on_accelerators(rng, platform, index):
-    config, network = build(width=2, batch=1, precision="bfloat16")
+def test_training_steps_lower_to_lax_convolutions_on_accelerators(rng, index):
+    config, network = build(width=2, batch=1, start_prior_deg=(6.5, 7, 8), precision="bfloat16")
     stage = recipe_of("dfg").stages(config)[index]
     step = steps.compile_step(network, stage, config, steps.device_mesh(1))
     arguments = (
@@ -131,8 +134,29 @@ def test_training_steps_lower_to_lax_convolutions_on_accelerators(rng, platform,
         steps.first_moments(network, stage, config),
         random_batch(rng, 1),
     )
-    program = jax.export.export(step, platforms=[platform])(*arguments).mlir_module()
-    assert program.count("stablehlo.convolution") > 10
+    traced = step.trace(*arguments)
+    for platform in ("cuda", "tpu"):
+        program = traced.lower(lowering_platforms=(platform,)).as_text()
+        assert program.count("stablehlo.convolution") > 10
+
+
+def test_an_accelerator_takes_as_many_pictures_as_fit_its_memory(monkeypatch):
+    paper, tiny = configure("dfg", "paper"), configure("dfg")
+    assert [pictures_at_once(paper, count) for count in (1, 2, 64)] == [1, 4, 4]
+    device = SimpleNamespace(memory_stats=lambda: {"bytes_limit": 12e9})
+    monkeypatch.setattr(jax, "local_devices", lambda: [device])
+    assert [pictures_at_once(paper, 64), pictures_at_once(tiny, 64)] == [8, 64]
+    assert pictures_at_once(tiny, 7) == 8
+
+
+def test_the_small_generator_starts_from_its_input_and_can_move_it(rng):
+    generator = build(width=1, start_prior_deg=(6.5, 7, 8))[1].generator
+    generator.mask_bias[...] -= 30
+    generator.motion.bias[...] = np.array([2, -3]) / (64 * 0.02)
+    picture = rng.uniform(-1, 1, (1, 64, 64, 3)).astype(np.float32)
+    [clip] = jax.jit(lambda generator: generator(picture).clip)(generator)
+    np.testing.assert_allclose(clip[0], picture[0], atol=1e-4)
+    np.testing.assert_allclose(clip[31, :-3, 2:], picture[0, 3:, :-2], atol=1e-4)
 
 
 def test_a_top_patch_is_the_field_that_gave_its_activation(rng):

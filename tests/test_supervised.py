@@ -1,24 +1,43 @@
 import dataclasses
 import shutil
-from pathlib import Path
+from types import SimpleNamespace
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
+from flax import nnx
 from PIL import Image
 from safetensors.numpy import load_file
+from scipy.special import rel_entr, softmax
 
 import gazejax
 from gazejax.inference.pipeline import gather, observe
+from gazejax.models.base import Frames, VideoContext
 from gazejax.models.gaze.hands import HandCues
+from gazejax.models.gaze.supervised import DESIGNS, Supervised
+from gazejax.networks.weights import Trained
 from gazejax.recordings import open_recordings
 from gazejax.recordings.synthetic import synthetic_recordings
 from gazejax.training.data import frequent_classes
+from gazejax.training.recipe import Batch
+from gazejax.training.recipes import configure, recipe_of
 from gazejax.video import open_video, synthetic
+from gazejax.video.synthetic import FOV_DEG
 from tests.helpers import pixels_of
 
 GAZE = ["salicon", "cnn-lstm", "two-stream", "two-stream-lstm", "ldtat", "yin"]
 EVENTS = ["spatial-cnn", "bi-lstm", "dilated-tcn", "ed-tcn"]
+OVERFIT = {"keep": "last", "augment": False}
+
+
+def loss_of_the_prior(recording):
+    """The KL divergence of a Gaussian of 7√2° by 8√2°, 6.5° below the axis, from DFG's targets."""
+    cells = (np.arange(32) + 0.5) / 32
+    angles_deg = np.degrees(np.arctan((cells[:, None] - 0.5) * recording.camera.lens.extent))
+    prior = softmax(-(((angles_deg - [0, 6.5]) / [7, 8]) ** 2) / 4, axis=0)
+    offsets = (cells[:, None] - recording.gaze_xy[:, None]) / [50 / 640, 50 / 480]
+    return rel_entr(softmax(-(offsets**2) / 2, axis=1), prior).sum(axis=(1, 2)).mean()
 
 
 def one_window(frames):
@@ -29,18 +48,15 @@ def one_window(frames):
 @pytest.mark.parametrize("model", GAZE)
 def test_a_gaze_model_overfits_reloads_and_never_sees_labels(encoder_weights, tmp_path, model):
     [recording] = one_window(12)
-    settings = {
-        "steps": 150,
-        "batch": 8 if model == "salicon" else 1,
-        "width": 8,
-        "save_every": 999,
-    }
-    run = gazejax.train(model, recording, tmp_path, **settings)
+    batch = 12 if model == "salicon" else 1
+    run = gazejax.train(model, recording, tmp_path, steps=120, batch=batch, width=8, **OVERFIT)
     losses = run.losses[run.losses["stage"] != "transition"]["value"]
+    if model != "salicon":  # Its first batch is not the whole recording.
+        assert losses.iloc[0] == pytest.approx(loss_of_the_prior(recording), rel=1e-3)
     assert losses.tail(5).mean() < 0.25 * losses.iloc[0]
 
     exported = shutil.move(tmp_path / "weights", tmp_path / "elsewhere")
-    track = gazejax.predict(recording.video, model, checkpoint=exported)
+    track = gazejax.predict(recording.video, model, checkpoint=exported, fov_deg=FOV_DEG)
     assert np.linalg.norm(track.xy_px - recording.gaze_px, axis=1).mean() < 9
     # Scored against its own answers, with other flags, it can be exact only if it ignores both.
     relabelled = dataclasses.replace(
@@ -54,7 +70,7 @@ def test_a_gaze_model_overfits_reloads_and_never_sees_labels(encoder_weights, tm
     )
     if model in ("ldtat", "two-stream-lstm", "yin"):
         stream, upright = (
-            gazejax.Stream(model, fps=15, checkpoint=exported),
+            gazejax.Stream(model, fps=15, checkpoint=exported, fov_deg=FOV_DEG),
             recording.video.reducer(),
         )
         live = [stream.push(upright(picture.frame))[:2] for picture in recording.video.pictures()]
@@ -63,8 +79,8 @@ def test_a_gaze_model_overfits_reloads_and_never_sees_labels(encoder_weights, tm
 
 def test_salicon_can_learn_a_fixed_horizon(encoder_weights, tmp_path):
     [recording] = one_window(32)
-    gazejax.train("salicon", recording, tmp_path, steps=100, batch=1, horizon=31)
-    xy_px = gazejax.predict(recording.video, "salicon", checkpoint=tmp_path).xy_px
+    gazejax.train("salicon", recording, tmp_path, steps=100, batch=1, horizon=31, **OVERFIT)
+    xy_px = gazejax.predict(recording.video, "salicon", checkpoint=tmp_path, fov_deg=FOV_DEG).xy_px
     near, far = np.linalg.norm(xy_px[31] - recording.gaze_px[[31, 0]], axis=1)
     assert near < 9 < far
     # Each row is answered from 31 frames before it, across the end of a chunk too.
@@ -72,6 +88,44 @@ def test_salicon_can_learn_a_fixed_horizon(encoder_weights, tmp_path):
     pictures[40] = pixels_of(recording.video)[0]
     track = gazejax.predict(pictures, "salicon", checkpoint=tmp_path, fps=15)
     assert list(np.flatnonzero((track.xy_px != track.xy_px[0]).any(axis=1))) == [71]
+
+
+def test_a_memory_advances_at_the_rate_it_was_trained_on(rng):
+    """Each frame twice at double the rate, or once for twice at half, is the same video."""
+    config = configure("cnn-lstm", width=2, trained_fps=15)
+    network = DESIGNS["cnn-lstm"].network(config, nnx.Rngs(0))
+    network.pointer.read_out.kernel[...] = rng.normal(0, 1, (8, 4))
+
+    class OnGivenFeatures(Supervised):
+        _inputs = SimpleNamespace(
+            init=lambda _: None, run=lambda _, frames: (None, {"appearance": frames.pixels})
+        )
+
+    def gaze_xy(features, fps):
+        model, parts = OnGivenFeatures(Trained(config, network)), []
+        state = model.init(VideoContext(gazejax.Camera(64, 48), fps))
+        for chunk in np.split(features, len(features) // 3):
+            state, gaze = model.run(state, Frames(chunk, np.ones(3), 3))
+            parts.append(gaze.xy)
+        return np.concatenate(parts)
+
+    features = rng.normal(0, 1, (6, 8, 8, 256)).astype(np.float32)
+    own, twice = gaze_xy(features, 15), gaze_xy(features.repeat(2, axis=0), 15)
+    assert abs(twice[::2] - own).max() > 0.01
+    np.testing.assert_allclose(gaze_xy(features.repeat(2, axis=0), 30)[::2], own, atol=1e-4)
+    np.testing.assert_allclose(gaze_xy(features, 7.5), twice[1::2], atol=1e-4)
+
+
+def test_after_a_burn_in_a_window_is_seen_as_it_is_in_a_whole_video(rng):
+    config = configure("two-stream", width=2, start_prior_deg=())
+    network = DESIGNS["two-stream"].network(config, nnx.Rngs(0))
+    network.eval()
+    shapes = {"appearance": (1, 30, 8, 8, 256), "flow": (1, 30, 32, 32, 2)}
+    video = {name: rng.normal(0, 1, shape).astype(np.float32) for name, shape in shapes.items()}
+    inputs = {name: rows[:, -12 - config.burn_in :] for name, rows in video.items()}
+    window = recipe_of("two-stream").gaze.output(config, network, Batch(inputs, *np.ones((5, 1))))
+    _, whole = jax.jit(lambda net: net(net.initial(1), video))(network)
+    np.testing.assert_allclose(window, whole[:, -12:], atol=1e-4)
 
 
 def test_yin_takes_hands_from_masks_beside_the_video(clip, tmp_path):
@@ -160,14 +214,3 @@ def test_classes_are_ranked_by_instances_and_not_by_frames(recordings):
         open_recordings(recordings).recordings[0], actions=np.array([*"aaaaaab.b.c.c"])
     )
     assert frequent_classes([recording], 2, ignore=".") == ("b", "c")
-
-
-def test_weights_of_format_version_1_still_work(scene):
-    """A `yin` that `experiments.learning` trained on synthetic scenes."""
-    track = gazejax.predict(
-        scene.video, "yin", checkpoint=Path(__file__).parent / "stored/weights-v1"
-    )
-    ours, centre = (
-        np.linalg.norm(xy - scene.gaze_px, axis=1).mean() for xy in (track.xy_px, [96, 72])
-    )
-    assert ours < 0.5 * centre

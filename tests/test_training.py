@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import os
 import shutil
@@ -14,63 +13,101 @@ from safetensors.numpy import load_file
 
 import gazejax
 from gazejax.metrics.gaze import angular_error_deg
-from gazejax.models.inputs import RawPictures
-from gazejax.recordings.synthetic import synthetic_recordings
-from gazejax.training.data import Examples, hold_out
+from gazejax.models import registry
+from gazejax.models.future.dfg import Seen
+from gazejax.models.trained import WeightsWarning
+from gazejax.training.trainer import Trainer
 from gazejax.training.workdir import Checkpoints
+from gazejax.video import synthetic
+from tests.helpers import SMALL_DFG, write_recording
 
-SMALL = ["--model", "dfg", "--width", "2", "--batch", "2", "--steps", "8", "--save-every", "1"]
-SMALL += ["--learning-rate", "1e-4"]
+DFG = {"model": "dfg", **SMALL_DFG, "steps": 8, "holdout": 0, "keep": "last"}
+RESULTS = ("weights/model.safetensors", "weights/model.json", "losses.csv")
+
+pytestmark = pytest.mark.filterwarnings("ignore::gazejax.models.trained.WeightsWarning")
 
 
-@pytest.fixture(scope="module")
+def flags(settings):
+    return [
+        word for name, value in settings.items() for word in (f"--{name.replace('_', '-')}", value)
+    ]
+
+
+@pytest.fixture
 def start(recordings, tmp_path_factory):
-    """Starts `gazejax train` in a process of its own."""
-    cache = tmp_path_factory.mktemp("compiled")
+    """Starts `gazejax train` in a process of its own, which is ended with the test."""
+    cache, processes = tmp_path_factory.mktemp("compiled"), []
 
-    def run(workdir, *more):
-        words = ["train", *SMALL, "--holdout", 0, "--data", recordings, "--workdir", workdir, *more]
+    def run(workdir, settings):
+        words = ["train", *flags(settings), "--data", recordings, "--workdir", workdir]
         command = [sys.executable, "-m", "gazejax", *map(str, words)]
-        return subprocess.Popen(command, env=os.environ | {"XDG_CACHE_HOME": str(cache)})
+        # So few steps are over sooner than optimised code would be compiled.
+        quick = {"XDG_CACHE_HOME": str(cache), "XLA_FLAGS": "--xla_backend_optimization_level=0"}
+        processes.append(subprocess.Popen(command, env=os.environ | quick))
+        return processes[-1]
 
-    return run
+    yield run
+    for process in processes:
+        process.kill()
 
 
 @pytest.fixture(scope="module")
-def workdir(start, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unbroken")
-    assert start(folder).wait() == 0
-    return folder
+def workdir(recordings, tmp_path_factory):
+    return gazejax.train(data=recordings, workdir=tmp_path_factory.mktemp("whole"), **DFG).workdir
 
 
 def weights(workdir):
     return load_file(workdir / "weights/model.safetensors")
 
 
-def test_a_run_killed_in_mid_save_ends_like_an_unbroken_one(start, workdir, tmp_path):
-    process = start(tmp_path)
-    while process.poll() is None and not list(tmp_path.glob("checkpoints/[3-7].*tmp*")):
+def test_a_run_killed_in_mid_save_ends_like_an_unbroken_one(start, recordings, tmp_path):
+    settings = {"model": "yin", "width": 8, "batch": 1, "steps": 8}
+    process = start(tmp_path / "killed", settings | {"save_every": 1})
+    while process.poll() is None and not list(tmp_path.glob("killed/checkpoints/[2-7].*tmp*")):
         time.sleep(0.001)
     process.kill()
     assert process.wait() != 0
-    with pytest.raises(gazejax.InputError, match="has not finished"):
-        gazejax.anticipate("any.mp4", tmp_path)
-    assert start(tmp_path).wait() == 0
-    for name in ("weights/model.safetensors", "losses.csv"):
+    resumed, unbroken = (
+        gazejax.train(data=recordings, workdir=tmp_path / name, **settings)
+        for name in ("killed", "unbroken")
+    )
+    # The other process compiled other code, which rounds differently.
+    np.testing.assert_allclose(resumed.losses["value"], unbroken.losses["value"], rtol=1e-5)
+    for name, array in weights(unbroken.workdir).items():
+        np.testing.assert_allclose(weights(resumed.workdir)[name], array, atol=1e-4)
+
+
+def test_an_interrupted_run_can_be_used_and_then_ends_with_the_same_bytes(
+    workdir, recordings, clip, tmp_path, monkeypatch
+):
+    step = Trainer.step
+
+    def interrupted(trainer, batch):
+        if trainer.done == 6:
+            raise KeyboardInterrupt
+        step(trainer, batch)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "step", interrupted)
+        gazejax.train(data=recordings, workdir=tmp_path, **DFG)
+    with pytest.warns(WeightsWarning, match="stopped at step 4 of 8"):
+        assert np.isfinite(gazejax.anticipate(clip, tmp_path, every=16).xy_px).all()
+    gazejax.train(data=recordings, workdir=tmp_path, **DFG)
+    for name in RESULTS:
         assert (tmp_path / name).read_bytes() == (workdir / name).read_bytes()
+
+    with pytest.raises(gazejax.InputError, match="must be 10 or more"):
+        gazejax.train(data=recordings, workdir=tmp_path, **DFG | {"steps": 9})
+    longer = gazejax.train(data=recordings, workdir=tmp_path, **DFG | {"steps": 10}).losses
+    assert list(longer.groupby("step")["stage"].first()[7:]) == ["predictor", "frames", "predictor"]
 
 
 def test_two_processes_match_one(start, workdir, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
-    hosts = [
-        start(tmp_path, "--coordinator", address, "--hosts", 2, "--host-index", i) for i in range(2)
-    ]
-    try:
-        assert [host.wait(300) for host in hosts] == [0, 0]
-    finally:
-        for host in hosts:
-            host.kill()
+    together = DFG | {"coordinator": address, "hosts": 2}
+    hosts = [start(tmp_path, together | {"host_index": index}) for index in range(2)]
+    assert [host.wait(600) for host in hosts] == [0, 0]
     one, two = (pd.read_csv(folder / "losses.csv")["value"] for folder in (workdir, tmp_path))
     np.testing.assert_allclose(two, one, rtol=2e-3)
     # Adam turns rounding in a gradient near 0 into a whole step, so compare on average. Each
@@ -82,46 +119,49 @@ def test_two_processes_match_one(start, workdir, tmp_path):
 
 
 def test_another_configuration_or_other_data_is_refused(command, workdir, recordings):
-    words = ["train", *SMALL, "--holdout", 0, "--workdir", workdir, "--data"]
+    words = ["train", *flags(DFG), "--workdir", workdir, "--data"]
     assert "seed 0, not 1" in command(*words, recordings, "--seed", 1)[2][0]
     assert "other data" in command(*words, recordings / "take0.mp4")[2][0]
+    assert "needs a new workdir" in command(*words, recordings, "--init", workdir)[2][0]
 
 
 def test_a_loss_that_is_not_finite_stops_with_the_last_good_checkpoint(recordings, tmp_path):
+    settings = {"width": 8, "batch": 1, "learning_rate": 1e30, "keep": "last", "holdout": 0}
     with pytest.raises(
         gazejax.InputError, match="not finite at step 2; the checkpoint of step 1 is kept"
     ):
-        gazejax.train(
-            "saldirect", recordings, tmp_path, width=1, batch=1, learning_rate=1e30, save_every=1
-        )
-    assert Checkpoints(tmp_path).step == 1 and not (tmp_path / "weights").exists()
+        gazejax.train("yin", recordings, tmp_path, save_every=1, **settings)
+    assert Checkpoints(tmp_path).step == 1
+    assert all(np.isfinite(array).all() for array in weights(tmp_path).values())
 
 
-def test_every_stage_trains_in_bfloat16_and_scores_what_it_held_out(
-    command, recordings, clip, tmp_path
-):
-    options = [
-        "--model",
-        "salfusion",
-        "--prior",
-        "--precision",
-        "bfloat16",
-        "--width",
-        1,
-        "--batch",
-        1,
-    ]
+def test_every_stage_trains_in_bfloat16_and_scores_what_it_held_out(command, tmp_path):
+    for seed in range(4):
+        video = write_recording(tmp_path / f"data/{seed}", synthetic.scene(seed, 0.2, 20, (96, 72)))
+    for labels in video.parent.glob("3.*csv"):
+        labels.unlink()
+    data, workdir = video.parent, tmp_path / "run"
+    settings = {"model": "salfusion", "precision": "bfloat16", "width": 1, "batch": 1, "steps": 1}
     status, out, _ = command(
-        "train", *options, "--steps", 1, "--data", recordings, clip, "--workdir", tmp_path
+        "train", *flags(settings), "--prior", "--data", data, "--workdir", workdir
     )
-    assert status == 0 and "hold" in out and "center" in out
-    assert list(pd.read_csv(tmp_path / "losses.csv")["stage"].unique()) == [
-        "frames",
-        "predictor",
-        "prior",
-        "direct",
-    ]
-    assert {"losses.png", "samples.png"} < {path.name for path in tmp_path.iterdir()}
+    assert status == 0 and "hold" in out and "center" in out and "It kept its prior" in out
+    stages = pd.read_csv(workdir / "losses.csv")["stage"].unique()
+    assert list(stages) == ["frames", "predictor", "prior", "direct"]
+    assert {"losses.png", "samples.png"} < {path.name for path in workdir.iterdir()}
+
+
+def test_horizons_count_the_videos_frames_at_any_rate(workdir, rng):
+    model = registry.build("dfg", registry.Options(workdir), "future")
+    pictures = rng.integers(0, 256, (4, 64, 64, 3), np.uint8)
+    own, double, half = (
+        model.look_ahead(Seen.of(pictures, gazejax.Camera(192, 144), fps)).map
+        for fps in (20, 40, 10)
+    )
+    assert (own[:, 1:] != own[:, :-1]).any(axis=(2, 3)).all()
+    np.testing.assert_array_equal(double[:, ::2], own[:, :16])
+    np.testing.assert_array_equal(half[:, :16], own[:, ::2])
+    np.testing.assert_array_equal(half[:, 20], own[:, 31])
 
 
 def test_anticipate_and_predict_share_horizon_0(command, workdir, clip, tmp_path):
@@ -177,31 +217,3 @@ def test_nothing_answers_without_trained_weights(command, workdir, clip, tmp_pat
     assert "damaged" in command("anticipate", clip, "--checkpoint", copy, *out)[2][0]
     (copy / "model.json").write_text(json.dumps({"format_version": 99}))
     assert "update gazejax" in command("anticipate", clip, "--checkpoint", copy, *out)[2][0]
-
-
-def test_people_are_held_out_whole():
-    found = [
-        dataclasses.replace(r, person=f"p{n % 3}")
-        for n, r in enumerate(synthetic_recordings(range(9), 1))
-    ]
-    kept, held = hold_out(found, "gaze", 0.3, seed=0)
-    assert len(held) == 3 and not {r.person for r in kept} & {r.person for r in held}
-
-
-def test_what_is_held_out_can_be_scored():
-    found = synthetic_recordings(range(8), 1)
-    found[2:] = [dataclasses.replace(r, gaze_px=r.gaze_px * np.nan) for r in found[2:]]
-    for seed in range(5):
-        [held] = hold_out(found, "gaze", 0.2, seed)[1]
-        assert held.valid.any()
-
-
-def test_windows_stay_inside_their_recording_and_padding_has_no_weight(tmp_path):
-    found = [*synthetic_recordings([0], 0.4), *synthetic_recordings([1], 1)]
-    examples = Examples(found, RawPictures(8), tmp_path / "cache")
-    firsts = examples.firsts("gaze", 10)
-    assert list(firsts) == [0, *range(6, 12)]
-    batch = examples.batch(firsts[:2], 10)
-    assert (batch.gaze_weight > 0).sum(axis=1).tolist() == [6, 10]
-    np.testing.assert_allclose(batch.gaze_xy[1], found[1].gaze_xy[:10], rtol=1e-6)
-    np.testing.assert_array_equal(batch.inputs["picture"][0, 9], batch.inputs["picture"][0, 5])

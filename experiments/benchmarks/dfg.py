@@ -19,8 +19,9 @@ from flax import nnx
 from experiments.benchmarks.timing import race
 from experiments.common import SMOKE, Experiment, run
 from experiments.reference.dfg import DFG
+from gazejax.camera import Camera
 from gazejax.metrics import maps
-from gazejax.models.future.dfg import DESIGNS, DeepFutureGaze
+from gazejax.models.future.dfg import DESIGNS, DeepFutureGaze, Seen
 from gazejax.networks.weights import Trained, weights_of
 from gazejax.training import steps
 from gazejax.training.recipe import Batch
@@ -33,7 +34,8 @@ TASKS = ("inference", "G and D step", "GP step")
 def ours(task: str, trained: Trained, batch: Batch) -> Callable[[], object]:
     config, network = trained.config, trained.network
     if task == "inference":
-        return lambda: DeepFutureGaze(trained).look_ahead(batch.inputs["picture"][:, 0])
+        seen = Seen.of(batch.inputs["picture"][:, 0], Camera(640, 480), fps=30)
+        return lambda: DeepFutureGaze(trained).look_ahead(seen)
     stage, mesh = (
         recipe_of("dfg").stages(config)[TASKS.index(task) - 1],
         steps.device_mesh(config.batch),

@@ -1,13 +1,14 @@
 """Train a network, or resume the run in a workdir."""
 
 import dataclasses
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from pathlib import Path
 
 from gazejax.cli.flags import add_force_flag, add_reading_flags, reading_options
+from gazejax.cli.messages import say
 from gazejax.errors import InputError
 from gazejax.models.registry import MODELS
-from gazejax.networks.config import PRECISIONS, PRESETS, Config
+from gazejax.networks.config import KEEP, PRECISIONS, PRESETS, Config
 
 
 def numbers(text: str) -> tuple[float, ...]:
@@ -27,17 +28,25 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--data", required=True, nargs="+", type=Path, metavar="PATH", help="recordings")
     add("--workdir", required=True, type=Path, metavar="DIR")
     add("--preset", choices=PRESETS, default="tiny", help="tiny (default) suits a laptop")
+    add(
+        "--teacher",
+        metavar="MODEL",
+        help="MODEL[:CHECKPOINT], whose maps stand in for missing gaze",
+    )
+    add("--init", type=Path, metavar="DIR", help="a workdir or weights of this model to start from")
     add("--save-every", type=int, default=200, metavar="N", help="steps between checkpoints")
     add_force_flag(parser)
     add_reading_flags(parser)
     add = parser.add_argument_group("changes to the preset").add_argument
-    add("--steps", type=int, metavar="N", help="over all stages")
+    add("--steps", type=int, metavar="N", help="over all stages; raise it to go on with a run")
     add("--batch", type=int, metavar="N", help="over all devices")
     add("--width", type=int, metavar="N", help="channels of the first layer")
     add("--learning-rate", type=float, metavar="RATE")
     add("--precision", choices=PRECISIONS)
     add("--seed", type=int, metavar="N")
     add("--holdout", type=float, metavar="SHARE", help="of people or sessions to score on (0.2)")
+    add("--keep", choices=KEEP, help="gaze networks: which weights to export")
+    add("--augment", action=BooleanOptionalAction, help="gaze networks: mirror, shift and recolour")
     add(
         "--horizon-weights",
         type=numbers,
@@ -59,6 +68,7 @@ def run(flags: Namespace) -> int:
     import jax
 
     from gazejax.training.loop import train
+    from gazejax.training.recipes import recipe_of
 
     if any(
         given := [flag is not None for flag in (flags.coordinator, flags.hosts, flags.host_index)]
@@ -78,6 +88,7 @@ def run(flags: Namespace) -> int:
         flags.data,
         flags.workdir,
         preset=flags.preset,
+        init=flags.init,
         reading=reading_options(flags),
         save_every=flags.save_every,
         force=flags.force,
@@ -89,6 +100,10 @@ def run(flags: Namespace) -> int:
             f"Trained {flags.model} for {result.config.steps} steps. "
             f"Use it with --checkpoint {flags.workdir}"
         )
+        if recipe_of(flags.model).gaze:
+            print(result.trained.summary())
         if result.held_out:
             print(f"\nHeld out of training:\n{result.held_out_scores()}")
+        for caution in result.trained.cautions():
+            say(caution)
     return 0

@@ -1,6 +1,7 @@
 """Training a network from start to end."""
 
 import dataclasses
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,15 +15,19 @@ from gazejax.files import Origin, Output, PathLike
 from gazejax.files.progress import progress_bar
 from gazejax.files.scratch import sole_use
 from gazejax.models import registry
-from gazejax.models.base import Observer
+from gazejax.models.trained import WeightsWarning
 from gazejax.networks.config import Config
-from gazejax.networks.weights import FOLDER_IN_WORKDIR, InputForm, Trained, save_weights
-from gazejax.recordings import ReadOptions, Recording, Truth, open_recordings
-from gazejax.recordings.discovery import Paths, watchable
-from gazejax.recordings.fingerprints import fingerprint, footage_id, side_digest
-from gazejax.training import steps
-from gazejax.training.data import Examples, hold_out
-from gazejax.training.recipes import configure, recipe_of
+from gazejax.networks.weights import FOLDER_IN_WORKDIR, Trained, Verdict, save_weights
+from gazejax.recordings import ReadOptions, Recording
+from gazejax.recordings.discovery import Paths
+from gazejax.training.data import Examples, fill_cache
+from gazejax.training.feed import Feed
+from gazejax.training.judge import Judge
+from gazejax.training.pictures import draw_progress
+from gazejax.training.plan import Plan, plan_run
+from gazejax.training.recipes import recipe_of
+from gazejax.training.schedule import Schedule
+from gazejax.training.splits import choosing_from
 from gazejax.training.trainer import Trainer
 from gazejax.training.workdir import claim
 
@@ -37,19 +42,23 @@ class Run(NamedTuple):
     losses: pd.DataFrame
     """step, stage, loss and value."""
     held_out: list[Recording]
+    """The recordings that had no part in it."""
     workdir: Path
+    trained: Trained
+    """What was exported, with its `trust`, its `verdict` and any `cautions()`."""
 
     def held_out_scores(self) -> Scores:
         """Scores the model, beside the controls, on the recordings that it did not see."""
         horizons = bool(registry.lookup(self.config.model).future)
         every = sum(map(len, self.held_out)) // _ANTICIPATED_FRAMES + 1 if horizons else 1
-        return evaluate(
-            self.held_out,
-            self.config.model,
-            checkpoint=self.workdir,
-            horizons=horizons,
-            every=every,
-        )
+        with warnings.catch_warnings(action="ignore", category=WeightsWarning):
+            return evaluate(
+                self.held_out,
+                self.config.model,
+                checkpoint=self.workdir,
+                horizons=horizons,
+                every=every,
+            )
 
 
 def train(
@@ -58,89 +67,116 @@ def train(
     workdir: PathLike,
     *,
     preset: str = "tiny",
+    init: PathLike | None = None,
     reading: ReadOptions = ReadOptions(),
     save_every: int = 200,
     force: bool = False,
     progress: bool = False,
     **settings: Any,
 ) -> Run:
-    """Trains a model, or resumes the same run, and exports its weights to `workdir/weights`.
+    """Trains a model, or goes on with the same run, and exports its weights to `workdir/weights`.
 
     Args:
         model: a trainable model from `gazejax models`.
-        data: recordings. DFG's frame generator also learns from videos that have no gaze.
+        data: recordings. Videos that have no gaze train DFG's frame generator and, with a
+            `teacher`, any gaze network.
         workdir: for the cache, checkpoints, loss curves, sample pictures and weights.
-        preset: "paper" for the published size, or "tiny" for a laptop.
+        preset: "paper" for the published size and method, or "tiny" for a laptop and little data.
+        init: a workdir or exported weights of the same model, to start from.
         reading: the split, and other options of the readers.
-        save_every: the steps between checkpoints. It does not affect the result.
+        save_every: the steps between checkpoints and exports. It does not affect the result.
         force: replaces curves, pictures and weights in the workdir even if they were edited.
         progress: shows a bar on a terminal.
-        **settings: fields of `gazejax.networks.config.Config`, such as steps and batch.
+        **settings: fields of `gazejax.networks.config.Config`, such as steps, batch and teacher.
 
     Example:
         >>> from gazejax.recordings.synthetic import synthetic_recordings
         >>> run = train("yin", synthetic_recordings([0], duration_s=1), "run", steps=2, batch=1)
         >>> run.losses["step"].tolist()
         [1, 2]
+        >>> run.trained.trust  # One second of gaze is no reason to leave the prior.
+        0.0
     """
-    config = configure(model, preset, **settings)
-    recipe = recipe_of(model)
-    config = dataclasses.replace(config, steps=max(config.steps, len(recipe.stages(config))))
-    mesh = steps.device_mesh(config.batch)
-    recordings, held_out = _read(data, config, reading, progress)
-    config = dataclasses.replace(config, classes=recipe.classes(recordings))
-    recordings = recipe.prepare(recordings, config)
-    inputs = registry.design_of(model).inputs(config)
-    digests = {"data": fingerprint(*recordings), "feature_files": side_digest(config.features)}
-    folder = Output(Path(workdir), Origin("train", settings=config.as_json() | digests), force)
+    plan = plan_run(model, data, Path(workdir), preset, init, reading, progress, settings)
+    config, stages = plan.config, recipe_of(model).stages(plan.config)
+    origin = Origin("train", settings=config.as_json() | plan.digests)
+    folder = Output(Path(workdir), origin, force)
 
     with sole_use(folder.path, "training", jax.process_index()):
-        claim(folder, config, digests)
-        if recipe.fit:
-            fitted = recipe.fit(recordings, config, folder.path, progress)
-            names = {footage_id(each): each.name for each in recordings}
-            form = _input_form(inputs, recordings)
-            save_weights(folder / FOLDER_IN_WORKDIR, Trained(config, fitted, form, names))
-            return Run(config, pd.DataFrame(), held_out, folder.path)
-        cache = folder.path / "cache"
-        examples = Examples(
-            recordings, inputs, cache, config.classes, recipe.within_actions, progress
-        )
+        schedule = Schedule(stages, claim(folder, config, plan.digests, len(stages)))
+        if fit := recipe_of(model).fit:
+            network = fit(plan.recordings, config, folder.path, progress)
+            fitted = Trained(config, network, plan.input_form, plan.learnt_from)
+            save_weights(folder / FOLDER_IN_WORKDIR, fitted)
+            return Run(config, pd.DataFrame(), plan.held_out, folder.path, fitted)
+        examples, choosing, scoring = _examples(plan, folder.path / "cache", progress)
         if "features" in examples.inputs:
             config = dataclasses.replace(config, channels=examples.inputs["features"].shape[-1])
-        trainer = Trainer(config, examples, folder, mesh)
-        with progress_bar(model, config.steps - trainer.done, " steps", progress) as advance:
-            while trainer.done < config.steps:
-                trainer.step()
-                advance(1)
-                if trainer.done % max(save_every, 1) == 0 or trainer.done in trainer.ends:
-                    trainer.save()
-        if jax.process_index() == 0:
-            trainer.draw()
-            trained = trainer.trained()._replace(
-                input=_input_form(inputs, recordings),
-                learnt_from={footage_id(each): each.name for each in recordings},
+        plan.check_start(config)
+        feed = Feed(config, examples, schedule)
+        trainer = Trainer(config, schedule, folder, choosing, plan.start)
+
+        def export() -> Trained:
+            trained, step_kept = trainer.trained()
+            verdict = Verdict(trainer.done, step_kept, *_scores(scoring, trained, examples))
+            trained = trained._replace(
+                input=plan.input_form, learnt_from=plan.learnt_from, verdict=verdict
             )
-            save_weights(folder / FOLDER_IN_WORKDIR, trained)
-    return Run(config, trainer.losses(), held_out, folder.path)
+            if jax.process_index() == 0:
+                save_weights(folder / FOLDER_IN_WORKDIR, trained)
+                draw_progress(folder, trainer.losses(), trained, examples)
+            return trained
+
+        with progress_bar(model, config.steps - trainer.done, " steps", progress) as advance:
+            for batch in feed.batches(range(trainer.done, config.steps)):
+                trainer.step(batch)
+                advance(1)
+                if trainer.done % max(save_every, 1) == 0 or trainer.done in schedule.ends:
+                    trainer.save()
+                    if trainer.done < config.steps:
+                        export()
+        return Run(config, trainer.losses(), plan.held_out, folder.path, export())
 
 
-def _read(
-    data: Paths, config: Config, reading: ReadOptions, progress: bool
-) -> tuple[list[Recording], list[Recording]]:
-    """The recordings to learn from, and those that are held out."""
-    needs = {stage.needs for stage in recipe_of(config.model).stages(config)}
-    truth: Truth = "action labels" if "label" in needs else "gaze"
-    found = open_recordings(data, reading, progress, unlabelled="video" in needs).whole()
-    labelled = found.having(truth)
-    usable = watchable(found.recordings)[0] if "video" in needs else labelled
-    return hold_out(usable, truth, config.holdout, config.seed)
+def _examples(
+    plan: Plan, cache: Path, progress: bool
+) -> tuple[Examples, Judge | None, Judge | None]:
+    """What is learnt from, the judge of candidates, and the judge whose score is stored."""
+    config, recipe = plan.config, recipe_of(plan.config.model)
+
+    def judge_of(examples: Examples) -> Judge | None:
+        firsts = examples.firsts("gaze", recipe.window(config), aside=True)
+        judge = Judge(config, examples, firsts) if len(firsts) else None
+        return judge if judge and len(judge.frames) else None
+
+    aside_from = None
+    if config.keep == "best":
+        aside_from = choosing_from(plan.recordings, bool(plan.teacher), config.seed)
+    fill_cache(plan.recordings, plan.inputs, cache, plan.teacher, progress)
+    examples = Examples(plan.recordings, cache, config, recipe.within_actions, aside_from)
+    scoring = choosing = judge_of(examples)
+    if recipe.gaze and (held_out := [each for each in plan.held_out if each.has("gaze")]):
+        cache = fill_cache(held_out, plan.inputs, cache / "held-out", None, progress)
+        scoring = judge_of(Examples(held_out, cache, config, aside_from=[0] * len(held_out)))
+    return examples, choosing, scoring
 
 
-def _input_form(inputs: Observer, recordings: Sequence[Recording]) -> InputForm:
-    rates = [each.video.fps for each in recordings if each.video and not each.video.stills]
-    return InputForm(
-        getattr(inputs, "encoder", None),
-        inputs.reduction and (inputs.reduction.width, inputs.reduction.height),
-        float(np.median(rates)) if rates else None,
-    )
+def _scores(
+    judge: Judge | None, trained: Trained, examples: Examples
+) -> tuple[dict[str, float], int]:
+    """The errors and the number of frames for a `Verdict`."""
+    if not (judge and judge.recorded.any()):
+        return {}, 0
+    errors_deg = judge.scores_deg(trained.network, trained.trust, _learnt_part(examples))
+    return errors_deg, len(set(judge.frames[judge.recorded]))
+
+
+def _learnt_part(examples: Examples) -> Sequence[Recording]:
+    """The training recordings, without the gaze that is set aside."""
+    learnt = np.bincount(examples.owner[~examples.aside], minlength=len(examples.recordings))
+    return [
+        dataclasses.replace(
+            each, gaze_px=np.where(np.arange(len(each))[:, None] < rows, each.gaze_px, np.nan)
+        )
+        for each, rows in zip(examples.recordings, learnt, strict=True)
+    ]

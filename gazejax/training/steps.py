@@ -1,5 +1,6 @@
 """One stage's training step as a pure function, data-parallel over every device of the run."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from flax import nnx
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from gazejax.errors import InputError
+from gazejax.models import registry
 from gazejax.networks.config import Config
 from gazejax.networks.weights import Weights, set_weights, weights_of
 from gazejax.training.recipe import Batch, Losses, Stage, part_of
@@ -48,6 +50,13 @@ def first_moments(network: nnx.Module, stage: Stage, config: Config) -> Moments:
         return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
 
     return {name or "all": initial(name) for name in stage.rates}
+
+
+@functools.lru_cache(maxsize=16)
+def step_of(config: Config, stage_index: int, mesh: Mesh) -> Step:
+    """Gives the step of one stage of a model's recipe. Runs that are alike share it."""
+    network = nnx.eval_shape(lambda: registry.design_of(config.model).network(config, nnx.Rngs(0)))
+    return compile_step(network, recipe_of(config.model).stages(config)[stage_index], config, mesh)
 
 
 def compile_step(network: nnx.Module, stage: Stage, config: Config, mesh: Mesh) -> Step:

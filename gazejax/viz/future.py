@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from gazejax.metrics.maps import peak_xy
 from gazejax.viz.marks import PREDICTED, RECORDED
 
 _HORIZONS_SHOWN = (0, 4, 8, 12, 16, 20, 26, 31)
@@ -15,6 +14,7 @@ _CROSS: dict[str, Any] = {"color": RECORDED, "ms": 9, "mew": 2}
 
 def future_figure(
     pictures: np.ndarray,
+    xy: np.ndarray,
     maps: np.ndarray,
     clips: np.ndarray | None = None,
     masks: np.ndarray | None = None,
@@ -25,7 +25,8 @@ def future_figure(
 
     Args:
         pictures: the inputs, uint8 (pictures, height, width, 3).
-        maps: anticipated gaze, (pictures, 32, height, width).
+        xy: anticipated gaze (pictures, 32, 2), in fractions of the frame.
+        maps: the maps that it was read from, (pictures, 32, height, width).
         clips: generated frames, uint8 (pictures, 32, height, width, 3).
         masks: their foreground, from 0 to 1, shaped like `maps`.
         real_clips: the frames that really followed, shaped like `clips`.
@@ -34,7 +35,7 @@ def future_figure(
     scaled = maps / maps.max(axis=(2, 3), keepdims=True)
     given = {"real": real_clips, "generated": clips, "mask": masks, "gaze": scaled}
     kinds = {name: frames for name, frames in given.items() if frames is not None}
-    points, rows, columns = np.asarray(peak_xy(maps)), len(pictures) * len(kinds), 9
+    rows, columns = len(pictures) * len(kinds), 9
     figure = Figure(figsize=(1.15 * columns + 0.4, 1.1 * rows + 0.4))
     axes = figure.add_axes((0.085, 0.005, 0.91, 1 - 0.35 / figure.get_figheight()))
     tops = np.arange(rows) * 1.04 + np.arange(rows) // len(kinds) * 0.2
@@ -52,7 +53,7 @@ def future_figure(
             if name in ("real", "gaze") and true_xy is not None:
                 axes.plot(*(true_xy[sample, horizon] + (left, top)), "+", **_CROSS)
             if name != "mask":
-                axes.plot(*(points[sample, horizon] + (left, top)), "o", **_RING)
+                axes.plot(*(xy[sample, horizon] + (left, top)), "o", **_RING)
     axes.set(xlim=(0, lefts[-1] + 1), ylim=(tops[-1] + 1, 0), frame_on=False)
     axes.set_xticks(lefts + 0.5, ["input", *(f"+{horizon}" for horizon in _HORIZONS_SHOWN)])
     axes.set_yticks(tops + 0.5, list(kinds) * len(pictures))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import jax
 import numpy as np
 
 from gazejax.camera import Camera
@@ -79,5 +80,6 @@ class Present:
     def run(self, state: Any, frames: Frames) -> tuple[Any, Gaze]:
         """Gives the next state, and the gaze in a chunk's frames."""
         state, seen = self.model.run(state, frames)
-        future = self.model.look_ahead(seen[: frames.length], horizons=1)
+        real = jax.tree.map(lambda rows: rows[: frames.length], seen)
+        future = self.model.look_ahead(real, horizons=1)
         return state, Gaze(future.xy[:, 0], future.map[:, 0])

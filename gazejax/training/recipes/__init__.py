@@ -17,6 +17,7 @@ _RECIPES: dict[Task, Recipe] = {
     "actions": recognition.RECIPE,
 }
 _OF_SOME_MODELS = ("horizon_weights", "prior", "horizon", "features", "gaze")
+_OF_GAZE_NETWORKS = ("start_prior_deg", "augment", "keep", "teacher", "burn_in", "trained_fps")
 
 
 def recipe_of(model: str) -> Recipe:
@@ -26,10 +27,11 @@ def recipe_of(model: str) -> Recipe:
 
 def configure(model: str, preset: str = "tiny", **changes: Any) -> Config:
     """Gives a model's settings under a preset, with any changes that are not None."""
-    takes = registry.design_of(model).takes
+    takes = registry.design_of(model).takes + (_OF_GAZE_NETWORKS if recipe_of(model).gaze else ())
     if preset not in PRESETS:
         raise InputError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
-    refuse_unused({name: changes.get(name) for name in _OF_SOME_MODELS}, takes, [model])
+    given = {name: changes.get(name) for name in (*_OF_SOME_MODELS, *_OF_GAZE_NETWORKS)}
+    refuse_unused(given, takes, [model])
     values = {"model": model, "preset": preset, **recipe_of(model).presets(model)[preset]}
     if recipe_of(model).fit:
         refuse_unused(

@@ -12,13 +12,16 @@ import optax
 from flax import nnx
 from jax import Array
 
+from gazejax.models.future.dfg import output_for, pictures_at_once
 from gazejax.models.inputs import unit_range
 from gazejax.networks.config import Config
-from gazejax.networks.dfg import HORIZONS, clip_by_clip
+from gazejax.networks.dfg import HORIZONS, SIZE, clip_by_clip
 from gazejax.networks.layers import log_maps
 from gazejax.training.recipe import (
+    FOR_LITTLE_DATA,
     Batch,
     Descend,
+    GazeOutput,
     Losses,
     Recipe,
     Stage,
@@ -28,30 +31,31 @@ from gazejax.training.recipe import (
 
 _PRESETS = {
     "paper": {"steps": 200_000, "batch": 32, "width": 128, "learning_rate": 2e-4},
-    "tiny": {"steps": 1000, "batch": 4, "width": 8, "learning_rate": 3e-3},
+    "tiny": {"steps": 1000, "batch": 4, "width": 8, "learning_rate": 3e-3, **FOR_LITTLE_DATA},
 }
 _L1_WEIGHT = {"paper": 10.0, "tiny": 1000.0}
 
 
-def _stages(config: Config) -> list[Stage]:
+def _horizon_weights(config: Config) -> np.ndarray:
     weights = np.zeros(HORIZONS, np.float32)
     weights[: len(config.horizon_weights) or HORIZONS] = config.horizon_weights or 1
-    paper, stages = config.preset == "paper", []
+    return weights
+
+
+def _stages(config: Config) -> list[Stage]:
+    weights, paper, stages = _horizon_weights(config), config.preset == "paper", []
 
     def gaze_stage(part: str, share: float, source: Callable, maps: Callable) -> Stage:
         """`part` learns `maps(part, x)`, where x is `source(network, picture)` and is frozen."""
 
-        def gradient(
-            module: Any, x: Array, gaze_xy: Array, weight: Array
-        ) -> tuple[Array, nnx.State]:
-            loss, pull_back = linearise(
-                module, lambda module: gaze_loss(maps(module, x), gaze_xy, weight)
-            )
+        def gradient(module: Any, x: Array, targets: Batch) -> tuple[Array, nnx.State]:
+            loss, pull_back = linearise(module, lambda module: gaze_loss(maps(module, x), targets))
             return loss, pull_back(jnp.ones(()))
 
         def step(network: Any, batch: Batch, descend: Descend) -> Losses:
             x = source(network, unit_range(batch.inputs["picture"][:, 0], config.precision))
-            rows = (x, batch.gaze_xy, batch.gaze_weight * (weights / weights.mean()))
+            weight = batch.gaze_weight * (weights / weights.mean())
+            rows = (x, batch._replace(inputs={}, gaze_weight=weight))
             work = partial(gradient, getattr(network, part))
             loss, gradients = (
                 _mean_over(work, rows)
@@ -63,7 +67,8 @@ def _stages(config: Config) -> list[Stage]:
 
         return Stage(part, share, {part: 0.1 if paper else 1.0}, step)
 
-    share = 1.0 if paper else 0.35
+    # A small generator that draws from nothing needs most of the steps.
+    share = 1.0 if paper or config.corrects_prior else 0.35
     if config.model != "saldirect":
         # The paper holds only the first frame to the input, and leaves the future to D. That
         # takes days, so `tiny` is also held to the real future.
@@ -96,10 +101,10 @@ def _stages(config: Config) -> list[Stage]:
     return stages
 
 
-def _mean_over(work: Callable, rows: tuple[Array, ...]) -> Any:
+def _mean_over(work: Callable, rows: tuple[Array, Batch]) -> Any:
     """The mean of `work` on each row as a batch of its own."""
-    singles = [row[:, None] for row in rows]
-    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(work, *(single[0] for single in singles)))
+    singles, first = (jax.tree.map(take, rows) for take in (lambda x: x[:, None], lambda x: x[:1]))
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(work, *first))
     total, _ = jax.lax.scan(
         lambda total, one: (jax.tree.map(jnp.add, total, work(*one)), None), zeros, singles
     )
@@ -141,4 +146,19 @@ def _adversarial_step(
     return {"D": d_loss, **losses}
 
 
-RECIPE = Recipe(lambda model: _PRESETS, lambda config: HORIZONS, _stages, momentum=0.5)
+def _output(config: Config, network: Any, batch: Batch) -> Array:
+    return output_for(network, batch.inputs["picture"][:, 0], HORIZONS, config.precision)
+
+
+RECIPE = Recipe(
+    lambda model: _PRESETS,
+    lambda config: HORIZONS,
+    _stages,
+    momentum=0.5,
+    gaze=GazeOutput(
+        SIZE,
+        _output,
+        lambda config: _horizon_weights(config) > 0,
+        lambda config: pictures_at_once(config, 16),
+    ),
+)

@@ -2,34 +2,63 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
+from flax import nnx
 from jax import Array
 
-from gazejax.models.inputs import at_precision
+from gazejax.models.gaze.supervised import fed
 from gazejax.networks import gaze as networks
 from gazejax.networks.config import Config
-from gazejax.training.recipe import Batch, Recipe, Stage, gaze_loss, minimise
+from gazejax.training.recipe import (
+    FOR_LITTLE_DATA,
+    Batch,
+    GazeOutput,
+    Recipe,
+    Stage,
+    gaze_loss,
+    minimise,
+)
 
 _WINDOW_FRAMES = 12
+_BURN_IN_FRAMES = networks.FLOW_FIELDS - 1
+"""Enough for every frame of a window to see all its flow fields."""
 _SINGLE_FRAME = {"salicon"}
 """Models with no memory, which learn from more and shorter examples."""
 _PRESETS = {
     "paper": {"steps": 30_000, "batch": 8, "width": 128, "learning_rate": 1e-4},
-    "tiny": {"steps": 400, "batch": 4, "width": 16, "learning_rate": 3e-3},
+    "tiny": {"steps": 400, "batch": 4, "width": 16, "learning_rate": 3e-3, **FOR_LITTLE_DATA},
 }
 
 
+def _warmed(config: Config, network: Any, batch: Batch) -> tuple[Any, dict[str, Array]]:
+    """The network's memory after the burn-in, which teaches nothing, and the inputs that follow."""
+
+    def inputs(frames: slice) -> dict[str, Array]:
+        some = {name: rows[:, frames] for name, rows in batch.inputs.items()}
+        return fed(some, batch.log_prior, config.precision)
+
+    carry = network.initial(len(batch.gaze_xy))
+    if config.burn_in:
+        # A copy's batch statistics are thrown away, so maps that nothing reads are never computed.
+        graph, weights = nnx.split(network)
+        frozen = nnx.merge(graph, jax.lax.stop_gradient(weights), copy=True)
+        carry, _ = frozen(carry, inputs(slice(config.burn_in)))
+    return carry, inputs(slice(config.burn_in, -config.horizon or None))
+
+
+def _output(config: Config, network: Any, batch: Batch, **options: Any) -> Array:
+    return network(*_warmed(config, network, batch), **options)[1]
+
+
 def _follow(config: Config, network: Any, batch: Batch, **options: Any) -> Array:
-    """The loss of a network that sees each window from its start."""
-    seen = slice(batch.gaze_xy.shape[1] - config.horizon)
-    inputs = at_precision(
-        {name: rows[:, seen] for name, rows in batch.inputs.items()}, config.precision
-    )
-    _, maps = network(network.initial(len(batch.gaze_xy)), inputs, **options)
-    return gaze_loss(
-        maps, batch.gaze_xy[:, config.horizon :], batch.gaze_weight[:, config.horizon :]
-    )
+    return gaze_loss(_output(config, network, batch, **options), batch)
+
+
+def _window(config: Config) -> int:
+    return config.horizon + 1 if config.model in _SINGLE_FRAME else _WINDOW_FRAMES
 
 
 def _one_stage(config: Config) -> list[Stage]:
@@ -42,9 +71,9 @@ def _one_stage(config: Config) -> list[Stage]:
 
 def _ldtat_stages(config: Config) -> list[Stage]:
     def transition_loss(transition: Any, network: Any, batch: Batch) -> Array:
-        inputs, size = at_precision(batch.inputs, config.precision), len(batch.gaze_xy)
-        _, salient = network.saliency(network.saliency.initial(size), inputs)
-        _, weights, logit = transition(transition.initial(size), inputs, salient)
+        (fields, memory), inputs = _warmed(config, network, batch)
+        _, salient = network.saliency(fields, inputs)
+        _, weights, logit = transition(memory, inputs, salient)
         target = networks.channel_weights(inputs["appearance"], batch.gaze_xy)
         misfit = ((weights - target) ** 2).mean(axis=-1)
         return jnp.mean(
@@ -63,12 +92,18 @@ def _ldtat_stages(config: Config) -> list[Stage]:
 
 
 def _presets(model: str) -> dict[str, dict[str, Any]]:
-    larger = {"batch": 32} if model in _SINGLE_FRAME else {}
-    return {name: preset | larger for name, preset in _PRESETS.items()}
+    own = {"batch": 32} if model in _SINGLE_FRAME else {"burn_in": _BURN_IN_FRAMES}
+    return {name: preset | own for name, preset in _PRESETS.items()}
 
 
 RECIPE = Recipe(
     _presets,
-    lambda config: config.horizon + 1 if config.model in _SINGLE_FRAME else _WINDOW_FRAMES,
+    _window,
     lambda config: (_ldtat_stages if config.model == "ldtat" else _one_stage)(config),
+    gaze=GazeOutput(
+        networks.MAP_SIZE,
+        jax.jit(_output, static_argnums=0),
+        lambda config: np.arange(_window(config)) >= config.horizon,
+        lambda config: config.batch,
+    ),
 )
