@@ -17,7 +17,9 @@ from gazejax.recordings.fingerprints import fingerprint
 PRESET = flags.DEFINE_enum("preset", "tiny", ["tiny", "paper"], "The networks' size.")
 STEPS = flags.DEFINE_integer("steps", None, "Replaces each preset's number of steps.")
 
-_SMOKE_SIZE = {"steps": 2, "width": 2, "batch": 2, "learning_rate": 1e-4}
+_SMOKE_SIZE = {"steps": 2, "width": 2, "batch": 2}
+_SMOKE_RATES = {"dfg": 1e-4}
+"""The tests train a DFG of this size and rate, so they share its compiled steps."""
 
 
 def trained(
@@ -28,7 +30,8 @@ def trained(
     workdir = experiment.folder(repr((model, fingerprint(*recordings), settings)))
 
     def train() -> None:
-        size: dict[str, Any] = _SMOKE_SIZE if SMOKE.value else {"steps": STEPS.value}
+        smoke = _SMOKE_SIZE | {"learning_rate": _SMOKE_RATES.get(model)}
+        size: dict[str, Any] = smoke if SMOKE.value else {"steps": STEPS.value}
         gazejax.train(
             model,
             recordings,
