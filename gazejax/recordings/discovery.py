@@ -220,7 +220,8 @@ def _find(path: Path, survey: Callable[[Path, bool], _Survey], notes: list[str])
         predictions = sorted(index.predictions)
         notes += index.notes
         if alone := plain.bare_videos(index):
-            notes.append(f"{path}: no gaze or labels for {_some_names(alone)}")
+            names = listed([str(video.relative_to(whole)) for video in alone])
+            notes.append(f"{path}: no gaze or labels for {names}")
     else:
         around = survey(whole.parent, False)
         entries, predictions = around.by_file[whole], around.predictions_by_name[_family(whole)]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.files import Output
 from gazejax.models.events.deep import DeepEvents
 from gazejax.studies import looking, naming
@@ -18,6 +19,7 @@ from gazejax.studies.things.lessons import Lessons
 from gazejax.studies.watching import Models, Watched, patches_of, watch
 from gazejax.times import nearest
 from gazejax.viz import review
+from gazejax.viz.marks import radius_boxes
 from gazejax.viz.study import STRIP_STEPS
 
 
@@ -95,7 +97,7 @@ def answer(
             time_s,
             xy * recording.camera.size_px,
             predicted=not recorded,
-            radius_px=None if recorded else _radius_px(footage, watched),
+            radius_px=None if recorded else _radius_px(xy, watched.radius_deg, recording.camera),
         ),
         events,
         things=seen and review.ReviewThings(names, time_s[seen.frames], seen.grid, visits),
@@ -147,9 +149,9 @@ def _facts(
     }
 
 
-def _radius_px(footage: Footage, watched: Watched) -> np.ndarray:
-    camera = footage.recording.camera
-    return watched.radius_deg * camera.width_px / camera.fov_deg
+def _radius_px(xy: np.ndarray, radius_deg: np.ndarray, camera: Camera) -> np.ndarray:
+    """The mean half-axis of the ellipse as which each radius appears through the lens."""
+    return np.diff(radius_boxes(xy, radius_deg, camera), axis=1).mean(axis=(1, 2)) / 2
 
 
 def _strip(edges_s: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -15,12 +15,10 @@ from gazejax.files.paths import listed
 from gazejax.recordings import ReadOptions, Recording, open_recordings
 from gazejax.recordings.assembly import assemble
 from gazejax.recordings.index import Index
+from gazejax.recordings.readers.plain import MARKED_APART_S
 from gazejax.recordings.timeline import Timeline, assumed_rate
 from gazejax.video import Video, is_video, open_video
 
-_MARKS_APART_S = 0.5
-"""Points that usually lie this far apart in a plain CSV were marked by a person, for `calibrate`.
-No tracker is so slow."""
 _SIDE_FILES = {".csv", ".eaf", ".html", ".json", ".tsv", ".txt", ".vtt"}
 """Nobody expects these to be read as footage, so no note mentions them."""
 
@@ -39,7 +37,8 @@ class Footage(NamedTuple):
         times_s = self.recording.time_s[self.recording.valid]
         if self.recording.format != "plain":
             return bool(len(times_s))
-        return len(times_s) > 1 and bool(np.median(np.diff(times_s)) < _MARKS_APART_S)
+        apart_s = max(MARKED_APART_S, 1.5 / self.video.fps)  # Slow video has gaze on each frame.
+        return len(times_s) > 1 and bool(np.median(np.diff(times_s)) < apart_s)
 
     @property
     def size_bytes(self) -> int:

@@ -4,6 +4,7 @@ import colorsys
 
 import numpy as np
 
+from gazejax.camera import Camera
 from gazejax.inference.events import Events
 from gazejax.inference.track import Track
 from gazejax.viz.canvas import Canvas
@@ -32,16 +33,16 @@ def draw_gaze(canvas: Canvas, track: Track, row: int, reach_px: np.ndarray | Non
     draw_ring(canvas, trail[-1])
 
 
-def radius_boxes(track: Track) -> np.ndarray:
-    """Gives each row's radius as the corners (rows, 2, 2) of a box in pixels, through the lens."""
-    lens, angle = track.camera.lens, np.radians(track.radius_deg)[:, None, None]
-    rays = lens.rays(track.xy)
+def radius_boxes(xy: np.ndarray, radius_deg: np.ndarray, camera: Camera) -> np.ndarray:
+    """Gives each point's radius as the corners (points, 2, 2) of a box in pixels, by the lens."""
+    lens, angle = camera.lens, np.radians(radius_deg)[:, None, None]
+    rays = lens.rays(xy)
     across = np.cross([0, 1, 0], rays)
     across /= np.linalg.norm(across, axis=1, keepdims=True)
     down = np.cross(rays, across)
     sides = np.stack([-across, -down, across, down], axis=1)
     edges_px = lens.project(rays[:, None] * np.cos(angle) + sides * np.sin(angle))
-    edges_px *= track.camera.size_px
+    edges_px *= camera.size_px
     return np.stack([edges_px.min(axis=1), edges_px.max(axis=1)], axis=1).clip(-1e4, 2e4)
 
 

@@ -57,7 +57,8 @@ def write_overlay(
         raise InputError(f"an overlay must be at least {_MIN_HEIGHT_PX} pixels high")
     video = open_video(source, fps=fps, start_s=float(track.time_s[0]))
     check_outputs([output := Output.of(path, force)], video.files)
-    convert, reaches_px = playable_form(video, height_px), radius_boxes(track)
+    convert = playable_form(video, height_px)
+    reaches_px = radius_boxes(track.xy, track.radius_deg, track.camera)
 
     def draw(canvas: Canvas, row: int) -> None:
         draw_gaze(canvas, track, row, reaches_px[row])

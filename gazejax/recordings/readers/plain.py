@@ -23,7 +23,7 @@ from gazejax.video import is_video, open_video
 
 _DISAGREEMENT_S = 0.25
 """A row's time may be this far from that of its frame, as it is when a spreadsheet rounds it."""
-_MARKED_APART_S = 0.15
+MARKED_APART_S = 0.15
 """Rows that usually lie this far apart were marked by a person, for no tracker is so slow."""
 
 
@@ -141,7 +141,7 @@ def _load(
 def _on_their_own_frames(samples: Samples, frames_s: np.ndarray) -> Samples:
     """Keeps looks that were marked one by one from spreading to their neighbours in fast video."""
     gaps_s = np.diff(np.sort(samples.time_s))
-    tracked = len(gaps_s) and np.median(gaps_s) < _MARKED_APART_S
+    tracked = len(gaps_s) and np.median(gaps_s) < MARKED_APART_S
     if tracked or not np.isin(samples.time_s, frames_s).all():
         return samples
     others_s = np.setdiff1d(frames_s, samples.time_s)
