@@ -189,7 +189,7 @@ def test_the_demo_writes_its_files(command, tmp_path):
         "events.csv",
         "overlay.mp4",
         "timeline.png",
-        "footage",
+        "scenes",
         "study",
     }
     assert str(tmp_path / "study/index.html") in out.splitlines()[-1]

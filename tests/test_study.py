@@ -12,7 +12,6 @@ from PIL import Image
 import gazejax
 from gazejax import InputError, InputWarning
 from gazejax.networks.encoders import Encoding
-from gazejax.recordings import ReadOptions
 from gazejax.studies.things.describers import Colours
 from gazejax.video.encode import write_video
 from tests.helpers import encode
@@ -194,7 +193,7 @@ def test_a_folder_of_pictures_is_a_recording(tmp_path):
     for number, frame in enumerate(sliding_squares()[:5]):
         Image.fromarray(frame).save(tmp_path / f"P07/walk/{number}.png")
     for _ in range(2):
-        study = run(tmp_path, reading=ReadOptions(fps=FPS))
+        study = run(tmp_path, fps=FPS)
         assert study.recordings[["recording", "duration_s"]].to_numpy().tolist() == [
             ["P07/walk", 0.25]
         ]

@@ -60,6 +60,6 @@ def run(flags: Namespace) -> int:
         f"  {len(events)} events found ({1 + (actions[1:] != actions[:-1]).sum()} scripted)\n"
         f"Wrote overlay.mp4, timeline.png, gaze.csv and events.csv in {flags.out}"
     )
-    page = flags.out / demo_study(folder, abs(flags.seed)).page.relative_to(flags.out.absolute())
+    page = flags.out / demo_study(folder).page.relative_to(flags.out.absolute())
     print(f"Open {page} for a study of four such scenes")
     return 0

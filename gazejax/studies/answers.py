@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gazejax.camera import Camera
-from gazejax.files import Output
+from gazejax.files import Output, printable
 from gazejax.models.events.deep import DeepEvents
 from gazejax.studies import looking, naming
 from gazejax.studies.cache import Cache
@@ -81,8 +81,8 @@ def answer(
         looks = _looks(seen, len(names), watched, xy, recorded)
 
     who = Identity(
-        footage.name,
-        footage.participant(plan.participant_level),
+        printable(footage.name),
+        printable(footage.participant(plan.participant_level)),
         "recorded" if recorded else "predicted",
     )
     facts = _facts(footage, watched, xy, events, corrections.assumptions, plan.models)
@@ -134,6 +134,7 @@ def _facts(
         assumptions.append(f"{recording.gaze_source} has too few points to be a tracker's record.")
     if watched.damage or recording.damage:
         assumptions.append("Its video is damaged, and only the frames that decode are counted.")
+    source = recording.gaze_source or recording.format
     radii_deg = watched.radius_deg[np.isfinite(watched.radius_deg)]
     return {
         "duration_s": durations_s.sum(),
@@ -143,9 +144,10 @@ def _facts(
         "head_motion_deg_per_s": watched.head_turn_deg / durations_s.sum(),
         "events": "corrected" if events.corrected else "predicted",
         "event_count": len(events.start_frame),
-        "gaze_from": recording.format if footage.has_recorded_gaze else models.gaze_name,
+        "format": recording.format,
+        "gaze_from": printable(source) if footage.has_recorded_gaze else models.gaze_name,
         "fov_deg": float(recording.camera.fov_deg),
-        "assumptions": " ".join(assumptions),
+        "assumptions": printable(" ".join(assumptions)),
     }
 
 

@@ -22,18 +22,18 @@ _MARKED_FRAMES = (15, 90)
 _LEAST_BOX_PX = 12
 
 
-def demo_study(folder: Output, seed: int = 0) -> Study:
-    """Films some scenes into `footage/`, marks things in the first, and studies all in `study/`."""
-    footage, out = folder / "footage", folder / "study"
+def demo_study(folder: Output) -> Study:
+    """Films some scenes into `scenes/`, marks things in the first, and studies all in `study/`."""
+    footage, out = folder / "scenes", folder / "study"
     kinds = np.resize(list(_POTS), synthetic.OBJECTS).tolist()
     boxes: list[ExampleBox] = []
-    for number, (name, tracked) in enumerate(_TRACKED.items()):
+    for seed, (name, tracked) in enumerate(_TRACKED.items()):
         scene, boxes_px = synthetic.scene_with_boxes(
-            seed + number, _DURATION_S, _FPS, _SIZE_PX, hues=[_POTS[kind] for kind in kinds]
+            seed, _DURATION_S, _FPS, _SIZE_PX, hues=[_POTS[kind] for kind in kinds]
         )
         save_scene(footage / name, scene, tracked)
         boxes = boxes or [
-            ExampleBox(thing, Path(f"../footage/{name}.mp4"), frame / _FPS, *box_px)
+            ExampleBox(thing, Path(f"../scenes/{name}.mp4"), frame / _FPS, *box_px)
             for frame in _MARKED_FRAMES
             for thing, box_px in zip([*kinds, "hand"], boxes_px[frame], strict=True)
             if min(box_px[2:] - box_px[:2]) >= _LEAST_BOX_PX

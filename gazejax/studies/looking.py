@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import map_coordinates
+import scipy
 
 from gazejax.studies.things import finder
 from gazejax.studies.things.lessons import NONE, Lessons
@@ -41,8 +41,8 @@ class Sightings(NamedTuple):
     def thing_at(self, glances: np.ndarray, xy: np.ndarray) -> np.ndarray:
         """Gives the thing at each point (as fractions of the frame) of these glances, or `NONE`."""
         places = np.array([glances, *(xy[:, ::-1] * self.leads.shape[1:] - 0.5).T])
-        lead = map_coordinates(self.leads, places, float, order=1, mode="nearest")
-        thing = map_coordinates(self.likeliest, places, order=0, mode="nearest")
+        lead = scipy.ndimage.map_coordinates(self.leads, places, float, order=1, mode="nearest")
+        thing = scipy.ndimage.map_coordinates(self.likeliest, places, order=0, mode="nearest")
         return np.where(lead > 0, thing, NONE)
 
 

@@ -59,7 +59,10 @@ def study(
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
     participant_level: int = 1,
-    reading: ReadOptions = ReadOptions(),
+    fov_deg: float | None = None,
+    fisheye: bool = False,
+    fps: float | None = None,
+    offset_s: float = 0.0,
     jobs: int | None = 1,
     scheduler: str | None = None,
     force: bool = False,
@@ -80,7 +83,9 @@ def study(
         model: the gaze model for videos without recorded gaze. `surprise-deep` cuts events too.
         checkpoint, params: for that model, as in `predict`.
         participant_level: which folder under `inputs` names the participant, counting from 1.
-        reading: what to take where a recording does not say, such as its field of view.
+        fov_deg, fisheye: the lens of recordings that do not say. By default it is 80° wide.
+        fps: the frame rate of folders of pictures.
+        offset_s: is added to the times of recorded gaze.
         jobs: how many local processes to use. None means as many as pay.
         scheduler: the address of a Dask scheduler, to use its workers.
         force: replaces tables and pages even if someone has changed them.
@@ -102,6 +107,7 @@ def study(
     models = Models(model, options, deep_events=bool(examples) or model == registry.NAMING_MODEL)
     models.gaze()  # So that a wrong option gets one line, and not one for each recording.
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    reading = ReadOptions(fov_deg, offset_s, fps=fps, fisheye=fisheye)
     found = find_footage(list(map(Path, paths)), reading, folder / _PAGES)
     _warn_of(found.notes)
     if not found.footage:
@@ -112,7 +118,7 @@ def study(
     outputs, pages = _outputs(Output(folder, origin, force), found, table)
     plan = Plan(models, Cache(folder / _CACHE), participant_level, folder / _INDEX, table)
     labelled = _examples(Path(examples), reading, found, pages, folder) if examples else []
-    if (things or table.exists()) and (boxes := read_boxes(table, found.footage, reading.fps)):
+    if (things or table.exists()) and (boxes := read_boxes(table, found.footage, fps)):
         plan = plan._replace(boxes=[box.row for box in boxes], describer=describer or Tokens())
         assert plan.describer
         plan = plan._replace(lessons=lessons_from(boxes, plan.describer, plan.cache))

@@ -3,7 +3,7 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.ndimage import uniform_filter
+import scipy
 
 from gazejax.models.base import Frames
 from gazejax.models.glances import ENCODER, Glancing, fastest_encoder
@@ -65,15 +65,19 @@ class Colours:
     glancing: Glancing | None = None
     _LEVELS = (8, 8, 6)
     """Of red, green and blue. Their product is `CHANNELS`."""
+    _BLUR = 0.8
+    """Over how many patches, and how many levels, each count is spread."""
     _EVERY_FRAMES = 4
 
     def of_picture(self, picture: np.ndarray) -> np.ndarray:
-        """Gives the root of each patch's histogram of colours, pooled with its neighbours'."""
+        """Gives a histogram of the colours round each patch, in which vivid ones count most."""
         levels = np.moveaxis(picture * np.array(self._LEVELS) // 256, -1, 0)
         rows, columns = np.indices(picture.shape[:2]) // self.patch_px
-        counts = np.zeros((rows.max() + 1, columns.max() + 1, CHANNELS), np.float32)
-        np.add.at(counts, (rows, columns, np.ravel_multi_index(tuple(levels), self._LEVELS)), 1)
-        return np.sqrt(abs(counts + uniform_filter(counts, 3, axes=(0, 1))))
+        counts = np.zeros((rows.max() + 1, columns.max() + 1, *self._LEVELS), np.float32)
+        vividness = (np.ptp(picture, axis=-1) / np.float32(255)) ** 4 + 1e-3
+        np.add.at(counts, (rows, columns, *levels), vividness)
+        blurred = scipy.ndimage.gaussian_filter(counts, self._BLUR, radius=1)
+        return blurred.reshape(*counts.shape[:2], CHANNELS)
 
     def of_chunk(self, frames: Frames, first_frame: int) -> tuple[np.ndarray, np.ndarray]:
         """Describes every fourth frame."""

@@ -17,22 +17,24 @@ teacher. It takes two steps.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, optimize, special
+import scipy
 
 from gazejax.studies.things.lessons import NONE, Lessons, some_of
 
 SAMPLE_GLANCES = 48
 """So many glances, spread evenly over a video, show what it holds."""
-_SHRINKAGE = 3.0
+_SHRINKAGE = 2.0
 """λ, in mean variances. Lowering it makes a thing more particular to its examples."""
 _FAINT_SCORE, _CLEAR_SCORE = 0.25, 0.6
 """In step 1, a region of faint scores shows a thing if it has a clear score somewhere."""
-_THING_WEIGHT = 0.5
-"""What all of one thing's patches weigh, against 1 for the rest. Raising it widens regions."""
 _WEIGHT_DECAY = 1e-3
-_CLEAR_LEAD = 1.0
+"""Raising it makes the regression of step 2 less sure of itself."""
+_CLEAR_LEAD = 0.5
 """In step 2, a region must lead every other class by this log of the odds somewhere."""
-_WITHIN_A_PICTURE = np.pad(ndimage.generate_binary_structure(2, 1)[None], ((1, 1), (0, 0), (0, 0)))
+_SMOOTHING_PATCHES = 0.5
+"""Neighbours share their evidence over about this distance. Raising it loses small things."""
+_WITHIN_A_PICTURE = np.pad([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], ((1, 1), (0, 0), (0, 0)))
+"""Patches are connected to their four neighbours, and never to those of another picture."""
 
 
 class Finder(NamedTuple):
@@ -49,9 +51,9 @@ class Finder(NamedTuple):
         each channel.
         """
         logits = vectors.reshape(-1, vectors.shape[-1]) @ self.weights + self.offsets
-        second, first = np.sort(logits, axis=-1)[:, -2:].T[..., None]
-        leads = (logits - np.where(logits == first, second, first))[:, : self.things]
-        leads = leads.reshape(*vectors.shape[:-1], -1)
+        logits = _smoothed(logits.reshape(*vectors.shape[:-1], -1))
+        second, first = np.split(np.sort(logits)[..., -2:], 2, axis=-1)
+        leads = (logits - np.where(logits == first, second, first))[..., : self.things]
         return np.where(_regions(leads, 0, _CLEAR_LEAD), leads, -abs(leads))
 
 
@@ -71,7 +73,7 @@ def fit(lessons: Lessons, sample: np.ndarray) -> Finder:
     classes = np.concatenate([lessons.classes, guessed[others], guessed[few]]) % (count + 1)
     weights = np.ones(len(classes))
     weights[len(classes) - len(few) :] = plain.sum() / max(len(few), 1)
-    weights *= np.where(classes == count, 1, _THING_WEIGHT) / np.bincount(classes, weights)[classes]
+    weights /= np.bincount(classes, weights)[classes]  # Every class weighs the same.
     return Finder(*_logistic_regression(vectors, classes, weights, count + 1), len(lessons.names))
 
 
@@ -87,11 +89,15 @@ def _discriminants(lessons: Lessons, unlabelled: np.ndarray, count: int) -> np.n
     return unlabelled @ weights - mean @ weights
 
 
+def _smoothed(values: np.ndarray) -> np.ndarray:
+    return scipy.ndimage.gaussian_filter(values, _SMOOTHING_PATCHES, axes=(1, 2))
+
+
 def _regions(values: np.ndarray, faint: float, clear: float) -> np.ndarray:
     """Marks the connected patches above `faint` that include one above `clear`, class by class."""
     kept = np.zeros(values.shape, bool)
     for index in range(values.shape[-1]):
-        regions, _ = ndimage.label(values[..., index] > faint, _WITHIN_A_PICTURE)
+        regions, _ = scipy.ndimage.label(values[..., index] > faint, _WITHIN_A_PICTURE)
         kept[..., index] = np.isin(regions, regions[values[..., index] > clear])
     return kept
 
@@ -106,13 +112,13 @@ def _logistic_regression(
 
     def loss_and_slope(flat: np.ndarray) -> tuple[float, np.ndarray]:
         matrix, offsets = np.split(flat.reshape(-1, count).astype(np.float32), [-1])
-        log_odds = special.log_softmax(centred @ matrix + offsets, axis=1)
+        log_odds = scipy.special.log_softmax(centred @ matrix + offsets, axis=1)
         errors = (np.exp(log_odds) - wanted) * weights[:, None]
         loss = _WEIGHT_DECAY / 2 * (matrix**2).sum() - weights @ (log_odds * wanted).sum(axis=1)
         slope = np.vstack([centred.T @ errors + _WEIGHT_DECAY * matrix, errors.sum(axis=0)])
         return float(loss), slope.ravel().astype(float)
 
     start = np.zeros((len(mean) + 1) * count)
-    best = optimize.minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", tol=1e-5).x
+    best = scipy.optimize.minimize(loss_and_slope, start, jac=True, method="L-BFGS-B", tol=1e-5).x
     matrix, offsets = np.split(best.reshape(-1, count).astype(np.float32), [-1])
     return matrix, offsets[0] - mean @ matrix
