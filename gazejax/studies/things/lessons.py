@@ -97,8 +97,8 @@ class _MarkedFrame:
 def _window(box: Box, zoom: float) -> tuple[float, ...]:
     """The left, top, right and bottom of a view of a box, as fractions of the frame."""
     side = 1 / zoom
-    origin = np.clip(box.corners_xy.mean(axis=0) - side / 2, 0, max(1 - side, 0))
-    origin += min(1 - side, 0) / 2  # A distant view has the whole frame in its middle.
+    # A patch's vector also tells where it lies, so close views move the box to the middle.
+    origin = (box.corners_xy.mean(axis=0) if zoom > 1 else np.full(2, 0.5)) - side / 2
     return tuple(np.append(origin, origin + side).round(4).tolist())
 
 
