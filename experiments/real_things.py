@@ -73,7 +73,7 @@ def at_points(videos: Path, cache: Cache) -> pd.DataFrame:
     points = pd.read_csv(LABELS / "gtea.points.csv")
     lessons = learn(LABELS / "gtea.things.csv", videos, Tokens(), cache)
     [footage] = find_footage([videos / points["video"][0]], ReadOptions(), cache.folder).footage
-    watch(footage, Models("surprise", Options(), False), Tokens(), cache)
+    watch(footage, Models.chosen(None), Tokens(), cache)
     seen = looking.sight(patches_of(footage, Tokens(), cache), lessons)
     xy = points[["x_px", "y_px"]].to_numpy() / footage.recording.camera.size_px
     glances = nearest(seen.frames, points["frame"].to_numpy())
@@ -97,7 +97,8 @@ def dwell_shares(
         unknown_px = np.full_like(recording.gaze_px, np.nan)
         bare = Footage(footage.name, replace(recording, gaze_px=unknown_px), footage.video)
         passes = {
-            name: watch(bare, Models(name, Options(), False), describer, cache) for name in models
+            name: watch(bare, Models(name, Options(), deep_events=False), describer, cache)
+            for name in models
         }
         seen = looking.sight(patches_of(footage, describer, cache), lessons)
         edges_s = passes[models[0]].edges_s

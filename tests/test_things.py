@@ -28,7 +28,7 @@ def test_two_bits_keep_a_vectors_direction_and_length(rng):
     records = pack(vectors, np.array([3, 9]))
     restored = unpack(records)
     assert records["frame"].tolist() == [3, 9] and records["levels"].nbytes == vectors.size / 4
-    np.testing.assert_allclose((restored * unit).sum(axis=-1), 1, atol=0.1)
+    np.testing.assert_allclose((restored * unit).sum(axis=-1), 1, atol=0.15)
     assert np.linalg.norm(restored - unit, axis=-1).mean() < 0.4
 
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from gazejax.cli.flags import add_batch_flags, add_force_flag
 from gazejax.files import printable
-from gazejax.models import registry
 
 
 def add_flags(parser: ArgumentParser) -> None:
@@ -37,7 +36,7 @@ def add_flags(parser: ArgumentParser) -> None:
 def add_footage_flags(parser: ArgumentParser) -> None:
     """Declares the flags of the commands that take bare videos and trackers' recordings alike."""
     add = parser.add_argument_group("for videos without recorded gaze").add_argument
-    add("--model", default=registry.DEFAULT_MODEL, metavar="NAME", help="see `gazejax models`")
+    add("--model", metavar="NAME", help="default: surprise or, with things, surprise-deep")
     add("--checkpoint", type=Path, metavar="DIR", help="a training workdir or exported weights")
     add("--params", type=Path, metavar="FILE", help="constants from `gazejax calibrate`")
     add = parser.add_argument_group("for recordings that do not say").add_argument
@@ -49,12 +48,8 @@ def add_footage_flags(parser: ArgumentParser) -> None:
 
 def footage_options(flags: Namespace) -> dict[str, Any]:
     """Collects what `add_footage_flags` declared, as keyword arguments."""
-    from gazejax.recordings import ReadOptions
-
-    reading = ReadOptions(flags.fov_deg, flags.offset_s, fps=flags.fps, fisheye=flags.fisheye)
-    return {"reading": reading} | {
-        name: getattr(flags, name) for name in ("model", "checkpoint", "params")
-    }
+    names = ("model", "checkpoint", "params", "fov_deg", "fisheye", "fps", "offset_s")
+    return {name: getattr(flags, name) for name in names}
 
 
 def run(flags: Namespace) -> int:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from gazejax.errors import InputError, InputWarning
 from gazejax.files import Origin, Output, PathLike, check_outputs
-from gazejax.models import registry
 from gazejax.recordings import ReadOptions
 from gazejax.recordings.readers.plain import labelled
 from gazejax.studies.answers import Plan, answer
@@ -27,10 +26,13 @@ def review(
     *,
     events: PathLike | None = None,
     things: PathLike | None = None,
-    model: str = registry.DEFAULT_MODEL,
+    model: str | None = None,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
-    reading: ReadOptions = ReadOptions(),
+    fov_deg: float | None = None,
+    fisheye: bool = False,
+    fps: float | None = None,
+    offset_s: float = 0.0,
     force: bool = False,
     progress: bool = False,
 ) -> str | None:
@@ -47,7 +49,7 @@ def review(
         model: the gaze model, for video without recorded gaze.
         checkpoint: a training workdir or exported weights, for the trained models.
         params: constants from `gazejax calibrate`.
-        reading: what to take where the recording does not say.
+        fov_deg, fisheye, fps, offset_s: for a recording that does not say, as in `study`.
         force: replaces the file even if gazejax did not write it.
         progress: shows a bar on a terminal.
 
@@ -64,10 +66,8 @@ def review(
     """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out {out}: must be a .html file")
-    weights, constants = (Path(at) if at else None for at in (checkpoint, params))
-    options = registry.Options(weights, constants)
-    models = Models(model, options, deep_events=model == registry.NAMING_MODEL)
-    models.gaze()  # A wrong option is refused even where gaze was recorded.
+    models = Models.chosen(model, checkpoint, params, encoding=bool(things))
+    reading = ReadOptions(fov_deg, offset_s, fps=fps, fisheye=fisheye)
     cache = Cache(Path(out).parent / _CACHE)
     footage = _only_footage(Path(source), reading, cache)
     places = SavePlaces.beside(footage.video, Path(things) if things else None)

@@ -14,7 +14,6 @@ import pandas as pd
 from gazejax.batch import Task, Workers, run_tasks
 from gazejax.errors import InputError, InputWarning
 from gazejax.files import Origin, Output, PathLike, check_outputs
-from gazejax.models import registry
 from gazejax.recordings import ReadOptions
 from gazejax.studies import naming
 from gazejax.studies.answers import Answer, Plan, answer
@@ -55,7 +54,7 @@ def study(
     *,
     things: PathLike | None = None,
     examples: PathLike | None = None,
-    model: str = registry.DEFAULT_MODEL,
+    model: str | None = None,
     checkpoint: PathLike | None = None,
     params: PathLike | None = None,
     participant_level: int = 1,
@@ -80,7 +79,8 @@ def study(
         out: the study's folder, which may lie among the inputs.
         things: a CSV of example boxes. By default it is `things.csv` in `out`, if that exists.
         examples: videos with corrected events, after which `surprise-deep` names all others.
-        model: the gaze model for videos without recorded gaze. `surprise-deep` cuts events too.
+        model: the gaze model for videos without recorded gaze: by default `surprise` or, with
+            things, `surprise-deep`. If that is asked for by name, it cuts the events too.
         checkpoint, params: for that model, as in `predict`.
         participant_level: which folder under `inputs` names the participant, counting from 1.
         fov_deg, fisheye: the lens of recordings that do not say. By default it is 80° wide.
@@ -103,9 +103,6 @@ def study(
     if participant_level < 1:
         raise InputError(f"--participant-level must be 1 or more, not {participant_level}")
     workers, folder = Workers(jobs, scheduler), Path(out).absolute()
-    options = registry.Options(_absolute(checkpoint), _absolute(params))
-    models = Models(model, options, deep_events=bool(examples) or model == registry.NAMING_MODEL)
-    models.gaze()  # So that a wrong option gets one line, and not one for each recording.
     paths = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     reading = ReadOptions(fov_deg, offset_s, fps=fps, fisheye=fisheye)
     found = find_footage(list(map(Path, paths)), reading, folder / _PAGES)
@@ -113,15 +110,18 @@ def study(
     if not found.footage:
         raise InputError("; ".join(found.failures) or "there is no video to study")
 
-    table = _absolute(things) or folder / _THINGS
+    table = Path(things).absolute() if things else folder / _THINGS
     origin = Origin("study", settings={"model": model, "things": things, "examples": examples})
     outputs, pages = _outputs(Output(folder, origin, force), found, table)
+    boxes = read_boxes(table, found.footage, fps) if things or table.exists() else []
+    encoding = bool(boxes) and not describer
+    models = Models.chosen(model, checkpoint, params, encoding=encoding, examples=bool(examples))
     plan = Plan(models, Cache(folder / _CACHE), participant_level, folder / _INDEX, table)
     labelled = _examples(Path(examples), reading, found, pages, folder) if examples else []
-    if (things or table.exists()) and (boxes := read_boxes(table, found.footage, fps)):
-        plan = plan._replace(boxes=[box.row for box in boxes], describer=describer or Tokens())
-        assert plan.describer
-        plan = plan._replace(lessons=lessons_from(boxes, plan.describer, plan.cache))
+    if boxes:
+        describer = describer or Tokens()
+        lessons = lessons_from(boxes, describer, plan.cache)
+        plan = plan._replace(boxes=[box.row for box in boxes], describer=describer, lessons=lessons)
     if labelled:
         for each, _ in labelled:
             is_studied = any(each is other for other in found.footage)
@@ -222,10 +222,6 @@ def _cut(footage: Footage, plan: Plan) -> tuple[np.ndarray, str]:
     """Watches a video, and gives only its events' features and any line about damage."""
     watched = watch(footage, plan.models, plan.describer, plan.cache)
     return watched.event_features, str(watched.damage)
-
-
-def _absolute(path: PathLike | None) -> Path | None:
-    return Path(path).absolute() if path else None
 
 
 def _warn_of(lines: Iterable[str]) -> None:

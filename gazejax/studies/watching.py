@@ -3,11 +3,12 @@
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gazejax.camera import Camera
+from gazejax.files import PathLike
 from gazejax.files.digests import stamp
 from gazejax.inference.pipeline import Observations, gather, observe
 from gazejax.inference.prediction import condense
@@ -34,6 +35,29 @@ class Models:
     options: registry.Options
     deep_events: bool
     """Whether events are cut by the model that can also name them, and not by the default."""
+
+    @classmethod
+    def chosen(
+        cls,
+        model: str | None,
+        checkpoint: PathLike | None = None,
+        params: PathLike | None = None,
+        *,
+        encoding: bool = False,
+        examples: bool = False,
+    ) -> Self:
+        """Chooses the models for a user's options, and refuses options that do not apply.
+
+        Where DINOv2 is `encoding` for things anyway, gaze is by default the better model that
+        needs it. Events change model only on request, or to be named after `examples`, so
+        that marking things moves no boundary.
+        """
+        paths = [Path(path).absolute() if path else None for path in (checkpoint, params)]
+        default = registry.NAMING_MODEL if encoding and not params else registry.DEFAULT_MODEL
+        deep_events = examples or model == registry.NAMING_MODEL
+        models = cls(model or default, registry.Options(paths[0], paths[1]), deep_events)
+        models.gaze()
+        return models
 
     def gaze(self) -> GazeModel:
         """Builds the model that predicts gaze where none was recorded."""
