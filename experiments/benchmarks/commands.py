@@ -2,7 +2,7 @@
 
     python -m experiments.benchmarks.commands --video FOOTAGE.mp4
 
-About a quarter of an hour. Memory is read from /proc, so it needs Linux.
+About ten minutes. Memory is read from /proc, so it needs Linux.
 """
 
 import os
@@ -22,25 +22,30 @@ from experiments.common import SMOKE, Experiment, run
 from gazejax.files.tables import gaze_columns, write_columns
 from gazejax.networks.encoders import ENCODERS
 
-ALL = ("5 s", "30 min", "200 clips")
-DEEP = ("5 s", "30 min", "3 min, 1080p")
+ALL = ("5 s", "10 min", "100 clips")
+DEEP = ("5 s", "10 min", "1 min, 1080p")
 # {in} is the input, {out} a new place and {run} the first training run.
 COMMANDS = {
     "models": ("models", ALL[:1]),
     "demo": ("demo --out {out}", ALL[:1]),
-    "predict": ("predict {in} --out {out}/", (*ALL, "3 min")),
-    "predict --overlay": ("predict {in} --out {out}/ --overlay {out}/", ("5 s", "3 min")),
+    "predict": ("predict {in} --out {out}/", (*ALL, "1 min, 1080p")),
+    "predict --overlay": ("predict {in} --out {out}/ --overlay {out}/", ("5 s", "1 min, 1080p")),
     "predict, deep": ("predict {in} --out {out}/ --model surprise-deep", DEEP),
-    "segment, deep": ("segment {in} --out {out}/ --model surprise-deep", DEEP),
-    "segment": ("segment {in} --out {out}/", (*ALL, "60 min")),
+    "segment": ("segment {in} --out {out}/", ALL),
+    "segment, deep": ("segment {in} --out {out}/ --model surprise-deep", DEEP[::2]),
+    "anticipate": ("anticipate {in} --out {out}/", ALL[:2]),
+    "draw": ("draw {in}/0.mp4 --events {in}.events.csv --timeline {out}.png", ALL[:2]),
+    "review": ("review {in}/0.mp4 --out {out}/page.html", ALL[:2]),
+    "study": ("study {in} --out {out}", ALL),
     "convert": ("convert {in} --out {out}/", ALL),
     "evaluate --out": ("evaluate {in} --out {out}", ALL),
-    "calibrate": ("calibrate {in} --out {out}.json", ALL),
-    "train, 20 steps": (
-        "train --model dfg --data {in} --workdir {out} --steps 20 --holdout 0",
-        ALL,
+    "calibrate": ("calibrate {in} --out {out}.json", ALL[:2]),
+    "export": ("export --out {out}.bin", ALL[:1]),
+    "train, 20 steps": ("train --model dfg --data {in} --workdir {out} --steps 20", ALL[:2]),
+    "anticipate with it": (
+        "anticipate {in} --checkpoint {run} --out {out}/ --every 150",
+        ALL[:1],
     ),
-    "anticipate --every 150": ("anticipate {in} --checkpoint {run} --out {out}/ --every 150", ALL),
 }
 
 
@@ -70,6 +75,7 @@ def main(experiment: Experiment) -> None:
                         one_frame,
                         "--out",
                         f"{scratch}/one.csv",
+                        "--force",
                     ),
                 }
             )
@@ -82,14 +88,7 @@ def main(experiment: Experiment) -> None:
 
 def make_inputs(experiment: Experiment, scratch: Path) -> dict[str, Path]:
     """Plain recordings, whose gaze is random."""
-    shapes = {
-        "5 s": (5, 1),
-        "3 min": (180, 1),
-        "3 min, 1080p": (180, 1),
-        "30 min": (1800, 1),
-        "60 min": (3600, 1),
-        "200 clips": (2, 200),
-    }
+    shapes = {"5 s": (5, 1), "1 min, 1080p": (60, 1), "10 min": (600, 1), "100 clips": (2, 100)}
     rng, inputs = np.random.default_rng(0), {}
     for label, (duration_s, count) in list(shapes.items())[: 1 if SMOKE.value else None]:
         (folder := scratch / label.replace(" ", "")).mkdir()
@@ -99,6 +98,9 @@ def make_inputs(experiment: Experiment, scratch: Path) -> dict[str, Path]:
             shutil.copy(video, folder / f"{index}.mp4")
             gaze_px = rng.normal((320, 280), 50, (len(frames), 2))
             write_columns(folder / f"{index}.csv", gaze_columns(frames, frames / FPS, gaze_px))
+        starts_s = np.arange(0, duration_s, 2)
+        events = {"start_s": (starts_s, ""), "end_s": (starts_s + 2, ""), "label": (starts_s, "")}
+        write_columns(f"{folder}.events.csv", events)
         inputs[label] = folder
     return inputs
 
@@ -137,7 +139,9 @@ def time_functions(folder: Path) -> pd.DataFrame:
         "open_recording": lambda: gazejax.open_recording(video),
         "evaluate": lambda: gazejax.evaluate(video),
         "calibrate": lambda: gazejax.calibrate(video),
-        "anticipate": lambda: gazejax.anticipate(video, folder.parent / "train, 20 steps-5 s"),
+        "anticipate": lambda: gazejax.anticipate(video),
+        "read_events": lambda: gazejax.read_events(video, f"{folder}.events.csv"),
+        "study": lambda: gazejax.study(folder, folder.parent / "study"),
     }
 
     def seconds(call: Callable) -> float:
