@@ -62,7 +62,7 @@ def read_event_starts(path: Path, frames_s: np.ndarray) -> tuple[np.ndarray, np.
     spans, texts = read(path, frames_s)
     if not len(spans):
         raise InputError(f"{path}: holds no events")
-    labels = [_as_it_looks(text) for text in texts]
+    labels = [as_it_looks(text) for text in texts]
     # In a table with no names at all, the rows still say where events begin and end.
     names = [label or BACKGROUND for label in labels] if any(labels) else range(len(labels))
     owners = np.full(len(frames_s), -1)
@@ -139,6 +139,6 @@ def _first_frames(frames_s: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     return np.searchsorted(frames_s, times_s - 1e-3)
 
 
-def _as_it_looks(label: str) -> str:
+def as_it_looks(label: str) -> str:
     """Labels that look the same are one class, whatever invisible characters they hold."""
     return " ".join(_INVISIBLE.sub(" ", unicodedata.normalize("NFC", label)).split())

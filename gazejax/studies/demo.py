@@ -7,6 +7,7 @@ import numpy as np
 
 from gazejax.files import Output, PathLike, as_json, write_text, writing
 from gazejax.files.tables import gaze_columns, write_columns
+from gazejax.metrics.segments import run_starts
 from gazejax.studies.run import Study, study
 from gazejax.studies.things.describers import Colours
 from gazejax.video import synthetic
@@ -17,6 +18,8 @@ _POTS = {"blue pot": 210, "orange pot": 35, "green pot": 150}
 """The hue of each kind of object on the table, in degrees."""
 _TRACKED = {"P01/morning": True, "P01/evening": True, "P02/morning": True, "P03/morning": False}
 """Each recording, and whether its true gaze is saved with it as a tracker's would be."""
+_CORRECTED = ("P01", "P02")
+"""The participants whose true events are saved, as a person's corrections would be."""
 _DURATION_S, _FPS, _SIZE_PX = 16, 15, (400, 300)
 _MARKED_FRAMES = (15, 90)
 _LEAST_BOX_PX = 12
@@ -32,6 +35,8 @@ def demo_study(folder: Output) -> Study:
             seed, _DURATION_S, _FPS, _SIZE_PX, hues=[_POTS[kind] for kind in kinds]
         )
         save_scene(footage / name, scene, tracked)
+        if name.startswith(_CORRECTED):
+            _save_events(footage / f"{name}.events.csv", scene.actions)
         boxes = boxes or [
             ExampleBox(thing, Path(f"../scenes/{name}.mp4"), frame / _FPS, *box_px)
             for frame in _MARKED_FRAMES
@@ -42,6 +47,13 @@ def demo_study(folder: Output) -> Study:
     columns = zip(ExampleBox._fields, zip(*boxes, strict=True), strict=True)
     write_columns(out / "things.csv", {name: (cells, ".1f") for name, cells in columns})
     return study(footage.path, out.path, force=folder.force, describer=Colours())
+
+
+def _save_events(path: Output, actions: np.ndarray) -> None:
+    starts = run_starts(actions)
+    ends = np.append(starts[1:], len(actions))
+    columns = {"start_frame": starts, "end_frame": ends, "label": actions[starts]}
+    write_columns(path, {name: (cells, "") for name, cells in columns.items()})
 
 
 def save_scene(place: PathLike, scene: synthetic.Scene, tracked: bool) -> None:

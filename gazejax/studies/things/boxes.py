@@ -1,7 +1,6 @@
 """The things CSV, in which each row is a box round one thing in one frame."""
 
 import functools
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from gazejax.errors import InputError, describe
 from gazejax.files.delimited import Table
 from gazejax.files.tables import as_typed
+from gazejax.recordings.actions import as_it_looks
 from gazejax.studies.footage import Footage
 from gazejax.studies.things.describers import GLANCING
 from gazejax.times import nearest
@@ -89,7 +89,7 @@ def read_boxes(path: Path, footage: Sequence[Footage], fps: float | None = None)
 def _names(cells: np.ndarray) -> list[str]:
     """Names that differ only in capitals or spaces are one thing, spelt as it first was."""
     spellings = {OTHER: OTHER}
-    tidy = (" ".join(unicodedata.normalize("NFC", as_typed(cell)).split()) for cell in cells)
+    tidy = (as_it_looks(as_typed(cell)) for cell in cells)
     return [spellings.setdefault(name.casefold(), name) for name in tidy]
 
 

@@ -6,6 +6,8 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from gazejax.files import natural_order
+
 STRIP_STEPS = 360
 """A strip shows a recording in so many equal steps of time, however long it is."""
 _THING_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#7a5195")
@@ -24,11 +26,11 @@ def thing_colour(index: int) -> str:
 
 
 def label_colours(events: pd.DataFrame) -> dict[str, str]:
-    """Gives a pale colour to each of the labels that fill most time, longest first."""
+    """Gives a pale colour to each of the labels that fill most time, in order of name."""
     longest = events.groupby("label")["duration_s"].sum().nlargest(_MOST_LABELS).index
     return {
-        label: f"hsl({(215 + rank * _GOLDEN_ANGLE_DEG) % 360:.0f} 34% {74 - 9 * (rank % 3)}%)"
-        for rank, label in enumerate(longest)
+        label: f"hsl({(215 + rank * _GOLDEN_ANGLE_DEG) % 360:.0f} 34% {80 - 7 * (rank % 3)}%)"
+        for rank, label in enumerate(sorted(longest, key=natural_order))
     }
 
 
