@@ -77,7 +77,8 @@ def main(experiment: Experiment) -> None:
     table = pd.DataFrame(columns, pd.Index(SHOWN_HORIZONS, name="horizon"))
     experiment.report(table, f"Measured on {len(real)} clips of {test.name}, which was held out.")
     shown = real[np.linspace(0, len(real) - 1, 5).astype(int)[1:-1]]
-    experiment.draw("frames.png", future_figure(*model.imagine(shown[:, 0], test.camera), shown))
+    imagined = model.imagine(shown[:, 0], test.camera)
+    experiment.draw("frames.png", future_figure(**imagined._asdict(), real_clips=shown))
 
 
 if __name__ == "__main__":

@@ -32,6 +32,7 @@ def trained(
     def train() -> None:
         smoke = _SMOKE_SIZE | {"learning_rate": _SMOKE_RATES.get(model)}
         size: dict[str, Any] = smoke if SMOKE.value else {"steps": STEPS.value}
+        size["holdout"] = 0
         gazejax.train(
             model,
             recordings,
@@ -39,7 +40,7 @@ def trained(
             preset=PRESET.value,
             seed=SEED.value,
             progress=True,
-            **{"holdout": 0} | size | settings,
+            **size | settings,
         )
 
     experiment.step(f"training {model} in {workdir}", train)

@@ -115,7 +115,7 @@ class Examples:
         if "teacher_xy" in self.inputs:
             teacher_xy = self.inputs.pop("teacher_xy")
             self.gaze_xy = np.where(self.recorded[:, None], self.gaze_xy, teacher_xy)
-        self.aside = rows >= np.array(aside_from or [np.inf] * len(recordings))[self.owner]
+        self.aside = rows >= np.array(aside_from or [*map(len, recordings)])[self.owner]
         begins |= np.diff(self.aside, prepend=False)
         if within_actions:
             begins |= np.diff(self.label, prepend=-1) != 0

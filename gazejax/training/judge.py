@@ -70,7 +70,7 @@ class Judge:
             sight = jax.tree.map(lambda *rows: np.stack(rows), *sights)
             batch = examples.batch(firsts, self._window)._replace(log_prior=sight.log_prior)
             if network is None:
-                output = np.zeros((size, self._window, cells, cells), np.float32)
+                output: Any = np.zeros((size, self._window, cells, cells), np.float32)
             else:
                 output = self._gaze.output(config, network, batch)
             parts.append(_errors_deg(output, sight, batch.gaze_xy, np.array(points_xy, "f4")))

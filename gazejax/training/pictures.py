@@ -37,7 +37,9 @@ def draw_progress(
         rows = [jax.tree.map(itemgetter(row), seen[each]) for row, each in enumerate(cameras)]
         imagined = jax.tree.map(lambda *parts: np.stack(parts), *rows)
         gaze_xy = np.where(recorded, examples.gaze_xy[frames], np.nan)
-        figures["samples.png"] = future_figure(*imagined, clips, gaze_xy)
+        figures["samples.png"] = future_figure(
+            **imagined._asdict(), real_clips=clips, true_xy=gaze_xy
+        )
     for name, figure in figures.items():
         with writing(workdir / name) as scratch:
             figure.savefig(scratch, dpi=100)

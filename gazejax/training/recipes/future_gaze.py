@@ -29,7 +29,7 @@ from gazejax.training.recipe import (
     linearise,
 )
 
-_PRESETS = {
+_PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"steps": 200_000, "batch": 32, "width": 128, "learning_rate": 2e-4},
     "tiny": {"steps": 1000, "batch": 4, "width": 8, "learning_rate": 3e-3, **FOR_LITTLE_DATA},
 }

@@ -27,7 +27,7 @@ _BURN_IN_FRAMES = networks.FLOW_FIELDS - 1
 """Enough for every frame of a window to see all its flow fields."""
 _SINGLE_FRAME = {"salicon"}
 """Models with no memory, which learn from more and shorter examples."""
-_PRESETS = {
+_PRESETS: dict[str, dict[str, Any]] = {
     "paper": {"steps": 30_000, "batch": 8, "width": 128, "learning_rate": 1e-4},
     "tiny": {"steps": 400, "batch": 4, "width": 16, "learning_rate": 3e-3, **FOR_LITTLE_DATA},
 }
