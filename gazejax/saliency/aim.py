@@ -37,7 +37,11 @@ def basis() -> np.ndarray:
 
 def saliency(rgb: Picture) -> Map:
     """Maps how unlikely each patch of a picture (3, 48, 64) is among the others, at that size."""
-    responses = lax.conv(rgb[None], basis(), (1, 1), "VALID", precision=lax.Precision.HIGHEST)[0]
+    # Inside a loop over frames, XLA's own convolution is many times slower than this product.
+    rows, columns = (side - PATCH_PX + 1 for side in SIZE)
+    strips = jnp.stack([rgb[..., x : x + columns] for x in range(PATCH_PX)], axis=1)
+    patches = jnp.stack([strips[..., y : y + rows, :] for y in range(PATCH_PX)], axis=1)
+    responses = jnp.tensordot(basis(), patches, 3, precision=lax.Precision.HIGHEST)
     bins = jnp.minimum(to_unit_range(responses, 1e-3) * BINS, BINS - 1).astype(jnp.int32)
     bins += BINS * jnp.arange(len(bins))[:, None, None]
     likelihood = jnp.bincount(bins.ravel(), length=BINS * len(bins)) / bins[0].size
