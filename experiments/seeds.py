@@ -55,6 +55,11 @@ def errors_over_seeds(
     return pd.DataFrame({column: table.mean(axis=1)}).assign(**{column + DEVIATION: deviation})
 
 
+def about_seeds(seeds: int) -> str:
+    """Gives the sentence that a caption needs if its table has deviations."""
+    return f" ± is the standard deviation over {seeds} seeds." if seeds > 1 else ""
+
+
 def _varies(runs: list[pd.Series]) -> pd.Index:
     table = pd.concat(runs, axis=1)
     return table.index[table.nunique(axis=1) > 1]

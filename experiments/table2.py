@@ -12,7 +12,7 @@ from absl import flags
 
 from experiments import quoted
 from experiments.common import SMOKE, Experiment, run
-from experiments.seeds import errors_over_seeds
+from experiments.seeds import about_seeds, errors_over_seeds
 from experiments.splits import PUBLISHED, train_and_test
 from experiments.training import chosen, errors_deg, trained
 from gazejax.evaluation.protocols import protocol_named
@@ -52,7 +52,7 @@ def main(experiment: Experiment) -> None:
                 experiment, f"{model} on {name}", test, model, checkpoint=workdir, **rules
             )[model]
         tables.append(table)
-    caption = f"Mean angular error, protocol {PROTOCOL.value}; ± is a deviation over {seeds} seeds."
+    caption = f"Mean angular error, protocol {PROTOCOL.value}.{about_seeds(seeds)}"
     experiment.report(quoted.beside(pd.concat(tables, axis=1), quoted.TABLE_2), caption)
 
 

@@ -120,7 +120,7 @@ def cross_validated(folds: Sequence[Sequence[Recording]], streaming: bool) -> Cu
         str(v): SurpriseEvents(
             streaming=streaming, ratio=v[0], floor=v[1], weights=Weights(turn=v[2])
         )
-        for v in values
+        for v in itertools.islice(values, 2 if SMOKE.value else None)
     }
     merit: dict[Recording, pd.Series] = {}
     for recording in itertools.chain(*folds):

@@ -17,9 +17,10 @@ from experiments import common, quoted
 from experiments.common import Experiment
 from gazejax import InputError
 from gazejax.models import glances, registry
+from gazejax.networks.encoders import ENCODERS
 from gazejax.recordings import ReadOptions, open_recordings
 from tests import published_layouts
-from tests.stand_in_encoder import PatchColours
+from tests.stand_in_encoder import CellColours, PatchColours
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted(
@@ -49,6 +50,7 @@ def run(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(os, "sched_setaffinity", lambda *_: None, raising=False)
     monkeypatch.setattr(glances, "fastest_encoder", PatchColours)
+    monkeypatch.setitem(ENCODERS, "resnet18", CellColours())
     places = {"out": str(tmp_path), "runs": str(tmp_path_factory.getbasetemp() / "runs")}
 
     def main(script, *words, **values):
@@ -81,12 +83,10 @@ def check_results(folder, is_sweep=False):
 
 
 @pytest.mark.parametrize("script", [s for s in SCRIPTS if s != "experiments.everything"])
-def test_a_smoke_run_writes_its_results(run, script, data_sets, tmp_path, request):
+def test_a_smoke_run_writes_its_results(run, script, data_sets, tmp_path):
     name, values = script.rpartition(".")[2], {}
     if name in PEERS:
         pytest.importorskip(PEERS[name])
-    if name in ("table1", "table3", "table_s5"):
-        request.getfixturevalue("encoder_weights")
     if folders := ON_PUBLISHED_SPLITS.get(name):
         values = {"published_split": "1", "data": [str(data_sets / each) for each in folders]}
     run(script, smoke=True, **values)
@@ -97,14 +97,19 @@ def test_a_smoke_run_writes_its_results(run, script, data_sets, tmp_path, reques
         ].keys()
 
 
+def brightness(frames):
+    return frames.mean(axis=-1)
+
+
 def test_table2_scores_the_published_test_split_of_every_layout_over_seeds(
     run, data_sets, tmp_path
 ):
     folders = [str(path) for path in sorted(data_sets.iterdir())]
-    run("experiments.table2", smoke=True, data=folders, published_split="1", models=["surprise"])
+    own = f"mine={__name__}:brightness"
+    run("experiments.table2", smoke=True, data=folders, published_split="1", models=[own])
     check_results(tmp_path)
     table = pd.read_csv(tmp_path / "table2.csv", index_col=0)
-    names = ["surprise-paper", "surprise", "imsig", "center"]
+    names = ["surprise-paper", "mine", "imsig", "center"]
     assert table.loc[names].filter(regex="°$").notna().to_numpy().tolist() == [[True] * 4] * 4
     errors = [
         gazejax.evaluate(data_sets / "ost", "surprise-paper", split="test", seed=seed).gaze
