@@ -65,7 +65,7 @@ def plot(filters: np.ndarray) -> Figure:
     tiles = 0.5 + filters / (2 * abs(filters).max(axis=(1, 2, 3), keepdims=True))
     tiles = np.pad(tiles, [(0, 0), (1, 1), (1, 1), (0, 0)], constant_values=1)
     axes = figure.subplots()
-    axes.imshow(np.vstack([np.hstack(row) for row in np.split(tiles, 5)]))
+    axes.imshow(np.vstack([np.hstack(list(row)) for row in np.split(tiles, 5)]))
     axes.set_axis_off()
     return figure
 

@@ -65,7 +65,7 @@ class BlockCoder:
             return np.zeros(self._blocks, np.float32)
         # A picture's slice headers differ only in the block's number, which is a Golomb code.
         bits = [_length(unit) - 2 * (n + 1).bit_length() for n, unit in enumerate(slices)]
-        return np.reshape(np.float32(bits) - min(bits), self._blocks)
+        return np.array(bits, np.float32).reshape(self._blocks) - min(bits)
 
 
 def _length(unit: bytes) -> int:

@@ -76,7 +76,7 @@ def cuboids(clip: Clip) -> Points:
 
 def second_moments(clip: Clip, sigma_px: float, tau_frames: float) -> Float[Array, "6 t h w"]:
     """Gives the local means of xx, xy, xt, yy, yt and tt, for slopes per `sigma` and `tau`."""
-    scales = np.float32([sigma_px, sigma_px, tau_frames])[:, None, None, None]
+    scales = np.array([sigma_px, sigma_px, tau_frames], np.float32)[:, None, None, None]
     slopes = _slopes(_blur(clip, sigma_px, tau_frames)) * scales
     products = [a * b for a, b in itertools.combinations_with_replacement(slopes, 2)]
     return _blur(jnp.stack(products), 2 * sigma_px, 2 * tau_frames)

@@ -83,7 +83,8 @@ def _store_points(
     recordings: Sequence[Recording], config: Config, file: BinaryIO, progress: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """Writes every descriptor. Returns each action's class, and each descriptor's action."""
-    describer, labels, owners = Describer(config), [], [np.zeros(0, np.int32)]
+    describer, owners = Describer(config), [np.zeros(0, np.int32)]
+    labels: list[int] = []
     with progress_bar("describing", len(recordings), " videos", progress) as advance:
         for recording in recordings:
             numbers: dict[int, int] = {}
