@@ -1,7 +1,9 @@
 import os
 import re
 import shutil
+import sys
 from html.parser import HTMLParser
+from types import ModuleType
 from urllib.parse import unquote
 
 import numpy as np
@@ -162,6 +164,28 @@ def test_nothing_is_passed_over_in_silence(folder, command, no_decoding):
     page = (folder / "out/index.html").read_text(encoding="utf-8")
     for name in ("broken", "walk.lrv", "overlay.mp4", "photos"):
         assert sum(name in line for line in err) == 1 and name in page
+
+
+def test_corrections_that_no_recording_takes_are_named(folder, no_decoding):
+    for name in ("P01/play.events.csv", "P01/play.events (1).csv", "renamed.events.csv"):
+        (folder / "out/review" / name).write_text("start_s,end_s,label\n0,4,stack\n")
+    with pytest.warns(
+        InputWarning, match=r"recording: \S+play.events \(1\).csv, \S+renamed"
+    ) as notes:
+        found = run(folder)
+    assert len(notes) == 1 and "renamed.events.csv" in found.page.read_text(encoding="utf-8")
+
+
+def test_a_users_own_model_is_run_again(folder, monkeypatch):
+    own = ModuleType("changing")
+    monkeypatch.setitem(sys.modules, "changing", own)
+    dwell_s = []
+    for row in (1, 3):  # Red slides along the first of these rows, and blue along the second.
+        maps = np.eye(5)[row][:, None] * np.ones(5)
+        own.model = lambda frames, maps=maps: np.tile(maps, (len(frames), 1, 1))
+        dwell = run(folder, things=folder / "things.csv", model="changing:model").dwell
+        dwell_s.append(dwell[dwell.gaze == "predicted"].set_index("thing").dwell_s)
+    assert [each.idxmax() for each in dwell_s] == ["red", "blue"]
 
 
 def test_a_few_marked_looks_are_not_recorded_gaze(folder, no_decoding):

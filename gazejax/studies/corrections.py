@@ -1,10 +1,12 @@
 """Finding the events that a person has corrected, which take the place of predicted ones."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from gazejax.files.paths import listed
 from gazejax.recordings.actions import read_event_starts
 from gazejax.recordings.predictions import is_prediction
 from gazejax.studies.footage import Footage
@@ -50,3 +52,14 @@ def corrections_of(footage: Footage, page: Path) -> Corrections:
         return Corrections(place)
     place = next((file for file in by_video if file.name.endswith(_SUFFIX)), place)
     return Corrections(place, recording.time_s[events[0]], events[1], assumptions)
+
+
+def unused_corrections(folder: Path, pages: Iterable[Path]) -> list[str]:
+    """Gives a line about any events in the review pages' folder that belong to no page.
+
+    They are left behind when footage is renamed, or when a browser numbers a second download.
+    """
+    used = {page.with_suffix(_SUFFIX) for page in pages}
+    unused = sorted(set(folder.rglob("[!.]*.events*.csv")) - used)
+    kind = f"events that are not saved as NAME{_SUFFIX} beside the page of a recording"
+    return [f"passed over {kind}: {listed(unused)}"] if unused else []

@@ -18,7 +18,7 @@ from gazejax.recordings import ReadOptions
 from gazejax.studies import naming
 from gazejax.studies.answers import Answer, Plan, answer
 from gazejax.studies.cache import Cache
-from gazejax.studies.corrections import Corrections, corrections_of
+from gazejax.studies.corrections import Corrections, corrections_of, unused_corrections
 from gazejax.studies.footage import Footage, Found, find_footage
 from gazejax.studies.tables import Tables, write_table
 from gazejax.studies.things.boxes import read_boxes
@@ -113,6 +113,7 @@ def study(
     table = Path(things).absolute() if things else folder / _THINGS
     origin = Origin("study", settings={"model": model, "things": things, "examples": examples})
     outputs, pages = _outputs(Output(folder, origin, force), found, table)
+    _warn_of(unused := unused_corrections(folder / _PAGES, (page.path for page in pages.values())))
     boxes = read_boxes(table, found.footage, fps) if things or table.exists() else []
     encoding = bool(boxes) and not describer
     models = Models.chosen(model, checkpoint, params, encoding=encoding, examples=bool(examples))
@@ -142,7 +143,7 @@ def study(
         review_pages=[pages[name].path for name in answers],
         things_table=table,
         title=Path(os.path.commonpath([Path(path).resolve() for path in paths])).name,
-        notes=[*failures, *found.notes],
+        notes=[*failures, *found.notes, *unused],
     )
     return Study(*tables, outputs[_INDEX].path, failures)
 

@@ -1,5 +1,6 @@
 """The one pass over a recording's video, and what is kept of it."""
 
+import uuid
 from contextlib import ExitStack
 from dataclasses import astuple, dataclass
 from pathlib import Path
@@ -35,6 +36,8 @@ class Models:
     options: registry.Options
     deep_events: bool
     """Whether events are cut by the model that can also name them, and not by the default."""
+    gaze_edition: str = ""
+    """New in every run for a user's own gaze model, since nothing shows whether it has changed."""
 
     @classmethod
     def chosen(
@@ -55,7 +58,8 @@ class Models:
         paths = [Path(path).absolute() if path else None for path in (checkpoint, params)]
         default = registry.NAMING_MODEL if encoding and not params else registry.DEFAULT_MODEL
         deep_events = examples or model == registry.NAMING_MODEL
-        models = cls(model or default, registry.Options(paths[0], paths[1]), deep_events)
+        edition = "" if registry.is_built_in(model or default) else uuid.uuid4().hex
+        models = cls(model or default, registry.Options(paths[0], paths[1]), deep_events, edition)
         models.gaze()
         return models
 
@@ -91,6 +95,8 @@ class Watched(NamedTuple):
     """One number: the angle through which the camera turned, summed over the video."""
     damage: np.ndarray
     """One string, which says where the video broke, or is empty."""
+    gaze_edition: np.ndarray = np.array("")
+    """One string: `Models.gaze_edition` at the time when gaze was predicted."""
     gaze_xy: np.ndarray = np.empty((0, 2))
     radius_deg: np.ndarray = np.empty(0)
     maps_s: np.ndarray = np.empty(0)
@@ -123,6 +129,8 @@ def watch(
     )
     if models.deep_events and not naming.load_cues(video, cache):
         stored = None
+    if stored and predicting and Watched(**stored).gaze_edition != models.gaze_edition:
+        stored = None
     if not stored:
         observers["events"] = segmenter = models.events()
     if gaze := not stored and predicting and models.gaze():
@@ -154,7 +162,9 @@ def watch(
     )
     if gaze:
         watched = watched._replace(
-            gaze_xy=seen.outputs["gaze"].xy, radius_deg=seen.outputs["radius_deg"]
+            gaze_edition=np.array(models.gaze_edition),
+            gaze_xy=seen.outputs["gaze"].xy,
+            radius_deg=seen.outputs["radius_deg"],
         )
     if maps:
         maps_s, kept = map(np.concatenate, zip(*maps, strict=True))
