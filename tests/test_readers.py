@@ -280,10 +280,11 @@ def test_gtea_gaze_plus(tmp_path):
     [["<tea> <1-4>", "<take><tea> (2-3) [0]"], ["background", "take", "take", "background"]],
 )
 def test_both_forms_of_gtea_actions(tmp_path, lines):
-    film(tmp_path / "Videos/S3_Tea_C1.mp4", 15, 4)
+    video = film(tmp_path / "Videos/S3_Tea_C1.mp4", 15, 4)
     put(tmp_path / "labels/S3_Tea_C1.txt", lines)
-    recording = open_recording(tmp_path, ReadOptions(split="test3"))
-    assert list(recording.actions) == ["background", "take", "take", "background"]
+    for named in (tmp_path, video):
+        recording = open_recording(named, ReadOptions(split="test3"))
+        assert list(recording.actions) == ["background", "take", "take", "background"]
 
 
 def test_ost(tmp_path):

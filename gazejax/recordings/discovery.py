@@ -223,7 +223,8 @@ def _find(path: Path, survey: Callable[[Path, bool], _Survey], notes: list[str])
             names = listed([str(video.relative_to(whole)) for video in alone])
             notes.append(f"{path}: no gaze or labels for {names}")
     else:
-        around = survey(whole.parent, False)
+        data_set = gtea.folder_around(whole)
+        around = survey(data_set or whole.parent, bool(data_set))
         entries, predictions = around.by_file[whole], around.predictions_by_name[_family(whole)]
     entries = [entry for entry in entries if not entry.converted] or entries
     predicted = f"gazejax predicted {_some_names(predictions)}, and a prediction is not truth"

@@ -22,9 +22,16 @@ _CAMERA = KnownCamera(Camera(640, 480, 60.0), "data set")
 _LABEL_FPS = 15.0
 _GAZE_TEST = {2, 3, 5, 20}
 _GAZE_TRAIN = {1, 6, 7, 8, 10, 12, 13, 14, 16, 17, 18, 21, 22}
+_ACTIONS = r"S\d_\w+_C1"
 _PLUS = (
     r"(Ahmad|Alireza|Carlos|Rahul|Shaghayegh|Yin)_(American|Burger|Greek|Pasta|Pizza|Snack|Turkey)"
 )
+
+
+def folder_around(video: Path) -> Path | None:
+    """Gives the data set's folder, if a file lies where these data sets keep their videos."""
+    is_theirs = re.fullmatch(rf"{_ACTIONS}|{_PLUS}", video.stem, re.IGNORECASE)
+    return video.parents[1] if is_theirs and video.parent.name.lower() == "videos" else None
 
 
 def find(index: Index) -> Iterator[Entry]:
@@ -111,7 +118,7 @@ def _load_gaze_plus(
 
 def _find_actions(index: Index) -> Iterator[Entry]:
     # Where both forms are present the later in the tree is taken, so each video counts once.
-    for name, labels in {path.stem: path for path in index.matching(r"S\d_\w+_C1\.txt")}.items():
+    for name, labels in {path.stem: path for path in index.matching(rf"{_ACTIONS}\.txt")}.items():
         files = (labels, index.video(name, labels))
         splits = {f"{'test' if str(fold) == name[1] else 'train'}{fold}" for fold in range(1, 5)}
         yield Entry(index.root / name, files, partial(_load_actions, *files), frozenset(splits))
