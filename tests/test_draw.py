@@ -1,3 +1,5 @@
+import shutil
+
 import numpy as np
 import pytest
 
@@ -43,3 +45,21 @@ def test_draw_writes_each_form_and_leaves_the_table(clip, table, tmp_path, comma
     )
     assert status == 1 and "input" in error
     assert "name an output" in command("draw", clip, "--events", table)[2][0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "last"),
+    [("0,5,a\n5,10,b\n", "00:00:10.000"), ("0,7,a\n", "00:00:10.000"), ("0,5,a\n", "00:00:05.000")],
+)
+def test_a_table_that_outlasts_the_first_chapter_is_of_them_all(clip, table, command, rows, last):
+    first, _ = (shutil.copy(clip, table.with_name(f"GX0{n}0042.MP4")) for n in (1, 2))
+    table.write_text("start_s,end_s,label\n" + rows)
+    status, *_ = command("draw", first, "--events", table, "--chapters", table.with_suffix(".vtt"))
+    assert status == 0
+    assert table.with_suffix(".vtt").read_text().rpartition("--> ")[2].startswith(last)
+
+
+def test_the_events_of_several_recordings_are_not_mixed(clip, table):
+    table.write_text("recording,start_s,end_s,label\nP1,0,2,a\n,2,5,b\nP2,0,3,c\n")
+    with pytest.raises(gazejax.InputError, match="line 4: recording 'P2' is a second one"):
+        gazejax.read_events(clip, table)

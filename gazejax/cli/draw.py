@@ -24,11 +24,10 @@ def run(flags: Namespace) -> int:
     from gazejax.cli.destinations import Input, plan_outputs
     from gazejax.cli.messages import report_failures
     from gazejax.files import check_outputs, printable
-    from gazejax.inference.edited import read_events
+    from gazejax.inference.edited import read_events, video_of_table
     from gazejax.inference.track import HEAT_MAP_SIZE
-    from gazejax.video import open_video
 
-    video = open_video(flags.input, fps=flags.fps)
+    video = video_of_table(flags.input, flags.events, flags.fps)
     inputs = {flags.input.stem: Input(str(flags.input), video.files)}
     [outputs] = plan_outputs(flags, event_outputs(flags), inputs, searched=False).values()
     if not outputs:

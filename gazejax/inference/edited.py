@@ -10,8 +10,9 @@ from gazejax.errors import InputError
 from gazejax.files import PathLike
 from gazejax.inference.events import Events
 from gazejax.inference.segmentation import segment
-from gazejax.recordings.actions import read_event_starts
-from gazejax.video import Source, open_video
+from gazejax.recordings.actions import BACKGROUND, read_event_starts
+from gazejax.video import Source, Video, open_video
+from gazejax.video.chapters import Chapters, join_chapters
 
 
 def read_events(
@@ -22,7 +23,7 @@ def read_events(
     The video is decoded for the surprise curve. Time that no event covers is `background`.
 
     Args:
-        source, fps: as for `segment`.
+        source, fps: as for `segment`, and see `video_of_table`.
         table: the file to read.
         **more: `gaze`, `map_size`, `fov_deg`, `fisheye` and `progress`, as for `segment`.
 
@@ -31,9 +32,7 @@ def read_events(
         >>> read_events(np.zeros((3, 48, 64, 3), np.uint8), "edited.csv", fps=10).label.tolist()
         ['pour', 'background']
     """
-    if not Path(table).is_file():
-        raise InputError(f"{table}: no such file")
-    video = open_video(source, fps=fps)
+    video = video_of_table(source, Path(table), fps)
     frames_s = video.listing().times_s
     starts, labels = read_event_starts(Path(table), frames_s)
     starts_s = frames_s[starts]
@@ -51,3 +50,24 @@ def read_events(
         features=None,
         grouping=None,
     )
+
+
+def video_of_table(source: Source, table: Path, fps: float | None = None) -> Video:
+    """Opens the footage that a table of events is about.
+
+    A GoPro recording is named after its first chapter. So if `source` is one, and the events run
+    on past its end, they are those of all the chapters.
+    """
+    if not table.is_file():
+        raise InputError(f"{table}: no such file")
+    video = open_video(source, fps=fps)
+    if not isinstance(source, str | Path):
+        return video
+    beside = join_chapters(Path(source).parent.iterdir())
+    joined = [each for each in beside if isinstance(each, Chapters) and Path(each) == Path(source)]
+    if not joined:
+        return video
+    whole = joined[0].open(fps)
+    starts, labels = read_event_starts(table, whole.listing().times_s)
+    ends_in_first = labels[-1] == BACKGROUND and starts[-1] <= len(video.listing().times_s)
+    return video if ends_in_first else whole

@@ -83,7 +83,12 @@ def _read_tier(path: Path, frames_s: np.ndarray) -> tuple[np.ndarray, Sequence[s
 
 def _read_table(path: Path, frames_s: np.ndarray) -> tuple[np.ndarray, Sequence[str]]:
     """Gives the first frame, the end frame and the text of each row of an events CSV."""
-    table = Table(path, "start_frame|start_s", "end_frame|end_s", "label", words=["label"])
+    columns = ("start_frame|start_s", "end_frame|end_s", "label")
+    table = Table(path, *columns, words=["label", "recording"])
+    if "recording" in table:  # As in a study's table, whose recordings would overlap.
+        names = table.text("recording")
+        others = (names != "") & (names != next(filter(None, names), ""))
+        table.refuse(others, "recording", "is a second one; keep only the rows of this video")
     by_frame = "start_frame" in table and "end_frame" in table
     if not by_frame and not ("start_s" in table and "end_s" in table):
         raise InputError(f"{path}: needs start_frame and end_frame, or start_s and end_s")
