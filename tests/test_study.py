@@ -176,6 +176,21 @@ def test_corrections_that_no_recording_takes_are_named(folder, no_decoding):
     assert len(notes) == 1 and "renamed.events.csv" in found.page.read_text(encoding="utf-8")
 
 
+def test_a_new_namesake_does_not_take_anothers_corrections(folder, no_decoding):
+    (folder / "out/review/P02/day 1/bare.events.csv").write_text("start_s,end_s,label\n0,4,eat\n")
+    shutil.copy(folder / "P02/day 1/bare.mp4", folder / "P02/day 1/bare.mov")
+    with pytest.warns(InputWarning, match="bare.events.csv"):
+        found = run(folder).recordings
+    assert found.recording.tolist() == ["P01/play", "P02/day 1/bare.mov", "P02/day 1/bare.mp4"]
+    assert set(found.events) == {"predicted"}
+
+
+def test_footage_among_the_review_pages_is_named(folder, no_decoding):
+    shutil.copy(folder / "P01/play.mp4", folder / "out/review/stray.mp4")
+    with pytest.warns(InputWarning, match="stray.mp4, which lies among the review pages"):
+        assert len(run(folder).recordings) == 2
+
+
 def test_a_users_own_model_is_run_again(folder, monkeypatch):
     own = ModuleType("changing")
     monkeypatch.setitem(sys.modules, "changing", own)

@@ -66,7 +66,9 @@ def find_footage(paths: Sequence[Path], options: ReadOptions, pages: Path) -> Fo
     for each in collection.recordings:
         if not each.video or each.video.stills:
             notes.append(f"passed over {each.name}, which has no video")
-        elif not each.video.files[0].resolve().is_relative_to(pages.resolve()):
+        elif each.video.files[0].resolve().is_relative_to(pages.resolve()):
+            notes.append(f"passed over {each.video.name}, which lies among the review pages")
+        else:
             recordings.append(each)
 
     folders = [path for path in paths if path.is_dir()]
@@ -88,11 +90,14 @@ def find_footage(paths: Sequence[Path], options: ReadOptions, pages: Path) -> Fo
     notes += _left_over(folders, collection.recordings, places, failures, pages)
 
     footage, namesakes = [], Counter[str]()
+    sharing = Counter(str(place).lower() for place in places)
     for place, each in zip(places, recordings, strict=True):
+        assert each.video
         name = place.relative_to(root).as_posix() if root in place.parents else place.name
+        # Neither of two namesakes keeps the short name, or it could get the other's corrections.
+        name += Path(each.video.name).suffix if sharing[str(place).lower()] > 1 else ""
         namesakes[name.lower()] += 1
         name += f" ({count})" if (count := namesakes[name.lower()]) > 1 else ""
-        assert each.video
         footage.append(Footage(name, each, each.video))
     return Found(footage, failures, notes)
 
