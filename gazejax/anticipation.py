@@ -2,9 +2,13 @@
 
 from typing import Any
 
-from gazejax.errors import InputError
 from gazejax.files import PathLike, check_outputs, writing
-from gazejax.inference.anticipation import Anticipation, anticipation_of, build_future_model
+from gazejax.inference.anticipation import (
+    Anticipation,
+    anticipation_of,
+    build_future_model,
+    check_picture,
+)
 from gazejax.inference.prediction import camera_of
 from gazejax.models.future.base import FutureModel
 from gazejax.video import Source, open_video
@@ -50,8 +54,7 @@ def anticipate(
         True
     """
     built: Any = build_future_model(model, checkpoint, params)
-    if picture and not hasattr(built, "imagine"):
-        raise InputError("--picture needs a model that imagines frames, such as dfg")
+    check_picture(built, picture)
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
     check_outputs([picture] if picture else [], video.files)
     result = anticipation_of(video, built, camera_of(video, fov_deg, fisheye), every, progress)

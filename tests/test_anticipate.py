@@ -157,3 +157,17 @@ def test_a_model_with_only_maps_gets_their_radius():
     # Two thirds of a round Gaussian lie within √(2 ln 3) deviations.
     expected_deg = 40 * Spreading.deviations * np.sqrt(2 * np.log(3))
     np.testing.assert_allclose(found.radius_deg, [expected_deg] * 2, rtol=0.01)
+
+
+@pytest.mark.parametrize("wrong", [("--every", 0), ("--picture", "pictures/")])
+def test_a_wrong_option_gets_one_line_for_a_whole_batch(recordings, tmp_path, command, wrong):
+    status, _, errors = command("anticipate", recordings, "--out", tmp_path, *wrong)
+    assert (status, len(errors)) == (1, 1)
+
+
+def test_a_saved_anticipation_is_scored_by_its_present_gaze(recordings, tmp_path):
+    truth = pd.read_csv(recordings / "take0.csv")[["frame", "time_s", "x_px", "y_px"]]
+    horizons = [truth.assign(horizon=h, x_px=truth.x_px + 5 * h) for h in range(3)]
+    pd.concat(horizons).sort_values(["frame", "horizon"]).to_csv(tmp_path / "take0.csv")
+    scores = gazejax.evaluate(recordings / "take0.mp4", predictions=tmp_path / "take0.csv")
+    assert scores.gaze.error_deg["predictions"] == pytest.approx(0, abs=0.02)

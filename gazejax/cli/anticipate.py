@@ -30,9 +30,12 @@ def run(flags: Namespace) -> int:
 
 
 def _build(flags: Namespace) -> object:
-    from gazejax.inference.anticipation import build_future_model
+    from gazejax.inference.anticipation import build_future_model, check_every, check_picture
 
-    return build_future_model(flags.model, flags.checkpoint, flags.params)
+    check_every(flags.every)
+    model = build_future_model(flags.model, flags.checkpoint, flags.params)
+    check_picture(model, flags.picture)
+    return model
 
 
 def _compute(job: "Job") -> "Anticipation":

@@ -61,6 +61,18 @@ def build_future_model(
     return registry.build(model or future_model_in(checkpoint), options, "future")
 
 
+def check_every(every: int) -> None:
+    """Refuses a step between frames that would never move on."""
+    if every < 1:
+        raise InputError(f"every must be 1 or more, not {every}")
+
+
+def check_picture(model: FutureModel, picture: PathLike | None) -> None:
+    """Refuses a picture of generated frames if the model generates none."""
+    if picture and not hasattr(model, "imagine"):
+        raise InputError("--picture needs a model that imagines frames, such as dfg")
+
+
 def anticipation_of(
     video: Video, model: FutureModel, camera: Camera, every: int = 1, progress: bool = False
 ) -> Anticipation:
@@ -82,8 +94,7 @@ def observe_every(
     progress: bool = False,
 ) -> Iterator[Observations]:
     """Shows the models all the frames of one decoding, and yields every so many of their rows."""
-    if every < 1:
-        raise InputError(f"every must be 1 or more, not {every}")
+    check_every(every)
     count = 0
     for seen in observe(video, models, camera, progress=progress):
         taken = jax.tree.map(itemgetter(slice(-count % every, None, every)), seen)

@@ -158,6 +158,8 @@ def stated_camera(lens: Path | None) -> KnownCamera | None:
 def read_gaze_csv(path: Path, frames_s: np.ndarray, size_px: tuple[int, int]) -> Samples:
     """Reads a gaze CSV that belongs to a video with these frame times and this size."""
     table = Table(path, "frame|time_s", "x_px", "y_px")
+    if "horizon" in table:  # Of anticipated gaze, only this much is about the row's own frame.
+        table.keep(table.numbers("horizon") == 0)
     xy = read_points(table, path, size_px)
     times_s = _times_s(table, path, frames_s)
     table.refuse(np.isnan(times_s) & np.isfinite(xy[:, 0]), "x_px", "has no time or frame")
