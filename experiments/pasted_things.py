@@ -141,7 +141,7 @@ def pasted(
 
     def fetch(number: int) -> av.VideoFrame:
         frame = Image.fromarray(behind[number % len(behind)])
-        for index in np.flatnonzero(np.isfinite(truth.boxes_px[number, :, 0])):
+        for index in np.flatnonzero(np.isfinite(truth.boxes_px[number, :, 0])).tolist():
             left, top, right, bottom = truth.boxes_px[number, index].astype(int).tolist()
             picture = pictures[index].resize((right - left, bottom - top), reducing_gap=2)
             lit = (np.asarray(picture) * truth.gains[number, index]).clip(0, 255).astype(np.uint8)

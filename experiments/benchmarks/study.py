@@ -7,6 +7,7 @@ About a quarter of an hour. Memory is read from /proc, so it needs Linux.
 
 import shutil
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def main(experiment: Experiment) -> None:
             {"tiny": ((96, 64), 1)} if SMOKE.value else SIZES
         ).items():
             video = make_video(experiment, size, duration_s)
-            contenders = {
+            contenders: dict[str, Callable[[], object]] = {
                 "decoding": partial(decode, video),
                 "study": partial(afresh, video, scratch / "a"),
             }
