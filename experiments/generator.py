@@ -1,8 +1,8 @@
 """How close DFG's generated frames come to the real ones, on a video that training did not see.
 
-    python -m experiments.generator --data GTEA --steps 2400
+    python -m experiments.generator --data GTEA --steps 800
 
-The last video is held out, and none needs gaze. That takes about twenty minutes on one core, of
+The last video is held out, and none needs gaze. That takes about eight minutes on one core, of
 which the generator has the first half. `--checkpoint` scores weights that you already have.
 Two controls need no learning: repeating the input frame, and the same frame blurred, since blur
 alone lowers both errors when the future is uncertain.
