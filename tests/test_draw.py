@@ -63,3 +63,9 @@ def test_the_events_of_several_recordings_are_not_mixed(clip, table):
     table.write_text("recording,start_s,end_s,label\nP1,0,2,a\n,2,5,b\nP2,0,3,c\n")
     with pytest.raises(gazejax.InputError, match="line 4: recording 'P2' is a second one"):
         gazejax.read_events(clip, table)
+
+
+def test_labels_in_another_encoding_are_not_merged(clip, table):
+    table.write_text("start_s,end_s,label\n0,2,суп\n2,5,чай\n", encoding="cp1251")
+    with pytest.raises(gazejax.InputError, match=r"line 2: label .* is not UTF-8"):
+        gazejax.read_events(clip, table)

@@ -98,6 +98,10 @@ class Table:
             else pd.api.extensions.no_default,
         )
         self._cells = cells[cells.notna().any(axis=1)]
+        # Names whose letters were lost in decoding could no longer be told apart.
+        for column in filter(self.__contains__, words):
+            lost = np.array(["\N{REPLACEMENT CHARACTER}" in cell for cell in self.text(column)])
+            self.refuse(lost, column, "is not UTF-8 text; save the table as CSV UTF-8")
 
     def __len__(self) -> int:
         return len(self._cells)
