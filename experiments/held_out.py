@@ -59,7 +59,9 @@ def held_out(
         given = (start, seen, directions, weights, weights @ center_deg)
 
         def slope(changes: np.ndarray) -> tuple[float, np.ndarray]:
-            loss, gradient = _loss(dict(zip(free, np.float32(changes), strict=True)), *given)
+            loss, gradient = _loss(
+                dict(zip(free, np.asarray(changes, np.float32), strict=True)), *given
+            )
             # Scaled so that the first step of L-BFGS is about one typical change.
             return 30 * float(loss), 30 * np.array([gradient[name] for name in free], float)
 

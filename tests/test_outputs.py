@@ -64,7 +64,7 @@ def test_only_an_unchanged_file_of_ours_is_replaced(command, here, name):
     ],
 )
 def test_a_strangers_file_is_spared_before_any_work(command, here, monkeypatch, name, words):
-    monkeypatch.delattr("gazejax.inference.pipeline.Runner")
+    monkeypatch.delattr("gazejax.inference.pipeline.Runner.push")
     (here / name).parent.mkdir(exist_ok=True)
     (here / name).write_text("frame,time_s,x_px,y_px,confidence,surprise\n")
     before = contents(here)

@@ -2,7 +2,7 @@
 
     python -m experiments.benchmarks.study --video FOOTAGE.mp4
 
-About a quarter of an hour. Memory is read from /proc, so it needs Linux.
+About five minutes. Memory is read from /proc, so it needs Linux.
 """
 
 import shutil
@@ -18,8 +18,8 @@ import gazejax
 from experiments.benchmarks.timing import footage, make_video, race, run_python
 from experiments.common import SMOKE, Experiment, run
 
-SIZES = {"480p": ((640, 480), 60), "1080p": ((1920, 1080), 30)}
-MEMORY_DURATIONS_S = (60, 600)
+SIZES = {"480p": ((640, 480), 30), "1080p": ((1920, 1080), 20)}
+MEMORY_DURATIONS_S = (30, 150)
 
 
 def main(experiment: Experiment) -> None:

@@ -90,7 +90,7 @@ def less_decoding(experiment: Experiment) -> None:
     for label, (name, codec, (width, height), unit_s) in cases.items():
         size = (width // shrink // 2 * 2, height // shrink // 2 * 2)
         path = camera_file(folder / name, codec, size, unit_s, length_s)
-        predict = partial(gazejax.predict, path, proxy=codec != "mjpeg")
+        predict: Callable = partial(gazejax.predict, path, proxy=codec != "mjpeg")
         seconds = race({"OpenCV": partial(opencv_loop, path), "predict": predict})
         lens, tracks = Camera(*size, DEFAULT_FOV_DEG).lens, (predict(), predict_in_full(path))
         apart_deg = angular_error_deg(tracks[0].xy_px / size, tracks[1].xy_px / size, lens)
