@@ -18,10 +18,10 @@ SPANS = ((1, 2), (3, 4), (5, 8), (9, 16), (17, 32))
 def main(experiment: Experiment) -> None:
     columns: dict[str, dict[str, float]] = {}
     for name, data in train_and_test(experiment).items():
-        for frames in (4,) if SMOKE.value else (2, 4, 8, 16, 32):
-            scores = horizon_scores(
-                experiment, "dfg", data, "dfg", horizon_weights=(1.0,) * frames
-            ).loc["dfg"]
+        for frames in (32,) if SMOKE.value else (2, 4, 8, 16, 32):
+            # All 32 is the usual run, which other scripts share.
+            settings = {"horizon_weights": (1.0,) * frames} if frames < 32 else {}
+            scores = horizon_scores(experiment, "dfg", data, "dfg", **settings).loc["dfg"]
             for first, last in (span for span in SPANS if span[1] <= frames):
                 for metric, unit in (("error_deg", "°"), ("auc", "AUC")):
                     row = f"trained on {frames}, frames {first}-{last}"
