@@ -14,6 +14,7 @@ from PIL import Image
 import gazejax
 from gazejax import InputError, InputWarning
 from gazejax.networks.encoders import Encoding
+from gazejax.studies.things.boxes import read_boxes
 from gazejax.studies.things.describers import Colours
 from gazejax.video.encode import write_video
 from tests.helpers import encode
@@ -258,6 +259,14 @@ def test_a_box_that_cannot_be_used_is_refused_by_its_line(folder, no_decoding, r
         run(folder, things=folder / "things.csv")
 
 
+def test_a_box_may_lie_in_a_later_chapter_of_another_recording(folder, tmp_path):
+    for chapter in (1, 2):
+        shutil.copy(folder / "P01/play.mp4", tmp_path / f"GX0{chapter}0042.MP4")
+    (table := tmp_path / "things.csv").write_text(HEADER + "red,GX010042.MP4,5,40,20,70,50\n")
+    [box] = read_boxes(table, [])
+    assert (len(box.video.files), box.frame_s) == (2, pytest.approx(5))
+
+
 def test_boxes_read_as_a_spreadsheet_saves_them(folder, first_run, no_decoding):
     rows = (HEADER.title() + BOXES).replace(",", ";").replace(";0;", ";0,0;").replace("/", "\\")
     (folder / "things.csv").write_text(f"My boxes\n{rows}", "utf-8-sig", newline="\r\n")
@@ -293,9 +302,11 @@ def test_events_are_named_after_examples_and_new_names_need_no_decoding(folder, 
     for name, order in (("known", [0, 1]), ("new", [1, 0])):
         encode(folder / f"shots/{name}.mp4", shots[order].repeat(40, axis=0), FPS)
     (pages := folder / "shots/out/review").mkdir(parents=True)
-    for first, second in (("cut", "stir"), ("pour", "wipe")):
+    for first, second, examples in (("cut", "stir", "shots"), ("pour", "wipe", "shots/out")):
         (pages / "known.events.csv").write_text(f"start_s,end_s,label\n0,2,{first}\n2,4,{second}\n")
-        events = run(folder / "shots", examples=folder / "shots").events.query("recording == 'new'")
+        events = run(folder / "shots", examples=folder / examples).events.query(
+            "recording == 'new'"
+        )
         assert events[["start_frame", "label", "events"]].to_numpy().tolist() == [
             [0, second, "predicted"],
             [40, first, "predicted"],

@@ -12,7 +12,7 @@ from gazejax.inference.events import Events
 from gazejax.inference.segmentation import segment
 from gazejax.recordings.actions import BACKGROUND, read_event_starts
 from gazejax.video import Source, Video, open_video
-from gazejax.video.chapters import Chapters, join_chapters
+from gazejax.video.chapters import chapters_from
 
 
 def read_events(
@@ -61,13 +61,9 @@ def video_of_table(source: Source, table: Path, fps: float | None = None) -> Vid
     if not table.is_file():
         raise InputError(f"{table}: no such file")
     video = open_video(source, fps=fps)
-    if not isinstance(source, str | Path):
+    if not (isinstance(source, str | Path) and (chapters := chapters_from(Path(source)))):
         return video
-    beside = join_chapters(Path(source).parent.iterdir())
-    joined = [each for each in beside if isinstance(each, Chapters) and Path(each) == Path(source)]
-    if not joined:
-        return video
-    whole = joined[0].open(fps)
-    starts, labels = read_event_starts(table, whole.listing().times_s)
-    ends_in_first = labels[-1] == BACKGROUND and starts[-1] <= len(video.listing().times_s)
+    whole = chapters.open(fps)
+    starts, labels = read_event_starts(table, whole.times_s())
+    ends_in_first = labels[-1] == BACKGROUND and starts[-1] <= len(video.times_s())
     return video if ends_in_first else whole

@@ -169,15 +169,22 @@ def _outputs(
 def _examples(
     path: Path, reading: ReadOptions, found: Found, pages: Mapping[str, Output], folder: Path
 ) -> list[tuple[Footage, Corrections]]:
-    """The recordings under a path whose events a person has given, beside a video or a page."""
+    """The recordings whose video or page is under a path, and whose events a person has given."""
     own = {Path(each.video.name).resolve(): each for each in found.footage}
     given, labelled = find_footage([path], reading, folder / _PAGES), []
-    for each in given.footage:
-        studied = own.get(Path(each.video.name).resolve())
+    chosen = {Path(each.video.name).resolve(): each for each in given.footage}
+    by_page = {
+        video: each
+        for video, each in own.items()
+        if pages[each.name].path.resolve().is_relative_to(path.resolve())
+    }
+    for video, each in (chosen | by_page).items():
+        studied = own.get(video)
         page = pages[studied.name].path if studied else Path(each.video.name)
         if (corrections := corrections_of(studied or each, page)).labels is not None:
             labelled.append((studied or each, corrections))
-    if problems := [line for line in given.failures if line not in found.failures]:
+    problems = [line for line in given.failures if line not in found.failures]
+    if problems and (chosen or not by_page):  # The study's own folder need hold no footage.
         raise InputError(f"--examples: {problems[0]}")
     if not labelled:
         raise InputError(f"--examples: {path}: has no video whose events a person has named")

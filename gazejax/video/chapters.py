@@ -68,3 +68,9 @@ def join_chapters(paths: Iterable[Path]) -> list[Path | Chapters]:
         else Chapters(tuple(take[number] for number in sorted(take)), tuple(sorted(take)))
         for take in takes.values()
     ]
+
+
+def chapters_from(first: Path) -> Chapters | None:
+    """Gives the recording that a file begins, if later chapters lie beside it."""
+    joined = (each for each in join_chapters(first.parent.iterdir()) if isinstance(each, Chapters))
+    return next((each for each in joined if Path(each) == first), None)

@@ -15,6 +15,7 @@ from gazejax.studies.footage import Footage
 from gazejax.studies.things.describers import GLANCING
 from gazejax.times import nearest
 from gazejax.video import Video, open_video
+from gazejax.video.chapters import chapters_from
 from gazejax.viz.review import ExampleBox
 
 OTHER = "other"
@@ -49,7 +50,8 @@ def thing_names(boxes: Sequence[Box]) -> list[str]:
 def read_boxes(path: Path, footage: Sequence[Footage], fps: float | None = None) -> list[Box]:
     """Reads a things CSV. A box that cannot be used is refused, with its line.
 
-    A box may be in any video, whether or not that is among the study's `footage`.
+    A box may be in any video, whether or not that is among the study's `footage`. In a GoPro's
+    first chapter, its time may run on into the later ones.
     """
     table = Table(path, "thing", "video", "time_s", *_EDGES, words=["thing", "video"])
     if not len(table):
@@ -67,6 +69,12 @@ def read_boxes(path: Path, footage: Sequence[Footage], fps: float | None = None)
             return each.video, each.recording.time_s
         return (video := open_video(place, fps=fps)), video.times_s()
 
+    @functools.cache
+    def with_later_chapters(place: Path) -> tuple[Video, np.ndarray]:
+        if chapters := chapters_from(place):
+            return (video := chapters.open(fps)), video.times_s()
+        return opened(place)
+
     boxes, names = [], _names(table.text("thing"))
     for index, written in enumerate(table.text("video")):
         refuse = functools.partial(table.refuse, np.arange(len(table)) == index)
@@ -75,6 +83,8 @@ def read_boxes(path: Path, footage: Sequence[Footage], fps: float | None = None)
             refuse("video", "does not exist; a video's path begins at this file's folder")
         try:
             video, times_s = opened(place)
+            if numbers["time_s"][index] > times_s[-1] + 0.5 / video.fps:
+                video, times_s = with_later_chapters(place)
         except (InputError, OSError) as error:
             refuse("video", f"cannot be read: {describe(error)}")
         row = ExampleBox(names[index], place, *(float(cells[index]) for cells in numbers.values()))
