@@ -41,7 +41,9 @@ def names(folder):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_half_written_file(long_video, tmp_path, stop):
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
     process = drawing(long_video, tmp_path)
+    signal.signal(signal.SIGHUP, before)
     process.send_signal(stop)
     assert process.communicate()[1] == b"gazejax: interrupted\n"
     assert process.returncode == 128 + stop

@@ -119,7 +119,11 @@ def test_each_step_shows_exactly_the_frame_of_that_number(reviewer, tmp_path, ki
     reviewer.open(page_of(FOOTAGE[kind][0](tmp_path), tmp_path))
     for keys, frame in (("ArrowDown ArrowDown ArrowLeft", 19), ("End", 39)):
         reviewer.press(keys)
-        assert (reviewer.frame, number_on_screen(reviewer)) == (frame, frame)
+        for _ in range(50):  # Between two seeks the player rests for a moment on the first.
+            if (shown := number_on_screen(reviewer)) == frame:
+                break
+            reviewer.page.wait_for_timeout(100)
+        assert (reviewer.frame, shown) == (frame, frame)
 
 
 def test_a_copy_is_made_once_for_one_input(tmp_path):

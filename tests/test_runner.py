@@ -67,7 +67,7 @@ def test_a_rerun_does_only_what_is_missing_or_stale(command, recordings, tmp_pat
     dates = {path: path.stat().st_mtime_ns for path in out.iterdir()}
     assert rerun() == (0, []) and dates == {path: path.stat().st_mtime_ns for path in dates}
     (out / "take0.csv").unlink()
-    (inputs / "take2.json").write_text('{"fov_deg": 100}')
+    (inputs / "take2.json").write_text('{"fov_deg": 60, "note": "the same lens"}')
     assert rerun() == (0, ["take0", "take2"])
     assert (out / "take2.csv").stat().st_mtime_ns == dates[out / "take2.csv"]
     assert rerun("--end", 1) == rerun("--end", 1, "--force") == (0, ["take0", "take1", "take2"])
