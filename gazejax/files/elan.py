@@ -57,7 +57,7 @@ def write_eaf(
         (_AS_PREDICTED, _digest(kept)),
     ]
     # The footage's date, so that the same input gives the same file.
-    date = datetime.fromtimestamp(video.stat().st_mtime, UTC) if video else datetime.now(UTC)
+    date = datetime.fromtimestamp(video.stat().st_mtime if video else 0, UTC)
     document.adocument["DATE"] = date.isoformat(timespec="seconds")
     document.header["TIME_UNITS"] = "milliseconds"
     if video:
