@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gazejax.files import PathLike, check_outputs, writing
+from gazejax.files import Output, PathLike, check_outputs, writing
 from gazejax.inference.anticipation import (
     Anticipation,
     anticipation_of,
@@ -28,6 +28,7 @@ def anticipate(
     start_s: float | None = None,
     end_s: float | None = None,
     proxy: bool = False,
+    force: bool = False,
     progress: bool = False,
 ) -> Anticipation:
     """Anticipates gaze for 32 frames, from each frame of a video.
@@ -43,6 +44,7 @@ def anticipate(
         params: constants from `gazejax calibrate`.
         every: looks ahead only from every so many frames.
         picture: a PNG to write, of generated frames, mask and gaze for the first frame.
+        force: replaces that picture even if gazejax did not write it.
         fps, fov_deg, fisheye, start_s, end_s, proxy, progress: as for `predict`.
 
     Example:
@@ -56,6 +58,7 @@ def anticipate(
     built: Any = build_future_model(model, checkpoint, params)
     check_picture(built, picture)
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
+    picture = picture and Output.of(picture, force)
     check_outputs([picture] if picture else [], video.files)
     result = anticipation_of(video, built, camera_of(video, fov_deg, fisheye), every, progress)
     if picture:

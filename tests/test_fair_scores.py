@@ -111,3 +111,11 @@ def test_a_workdir_without_a_provenance_record_resumes_and_loses_nothing(run, re
     gazejax.train("yin", recordings, workdir, steps=1, batch=1, width=8)
     assert (workdir / "losses.earlier.csv").read_text() == "my notes"
     assert (workdir / "losses.csv").read_bytes() == (run.workdir / "losses.csv").read_bytes()
+
+
+def test_two_labelled_events_of_one_name_have_a_boundary_between_them(clip, tmp_path):
+    video = shutil.copy(clip, tmp_path / "a.mp4")
+    for name in ("a.events.csv", "tool.csv"):
+        (tmp_path / name).write_text("start_s,end_s,label\n0,1.5,take\n1.5,3,take\n3,5,put\n")
+    scores = gazejax.evaluate(video, predictions=tmp_path / "tool.csv").events.loc["predictions"]
+    assert (scores["boundary_f1"], scores["segment_accuracy"]) == (1, 1)

@@ -20,6 +20,8 @@ class Segmented(NamedTuple):
     times_s: np.ndarray
     truth: np.ndarray
     cuts: Mapping[str, Cut]
+    marked_starts: np.ndarray | None = None
+    """Where a person began events, which parts two in a row that have one name."""
 
 
 def event_tables(results: Sequence[Segmented]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -67,6 +69,9 @@ def _frame_labels(results: Sequence[Segmented], model: str) -> Sequence[np.ndarr
 
 def _score(result: Segmented, model: str, labels: np.ndarray | None) -> dict[str, object]:
     starts, true_starts = result.cuts[model].starts, segments.run_starts(result.truth)
+    if result.marked_starts is not None:
+        marked = result.marked_starts
+        true_starts = np.union1d(true_starts, marked[marked < len(result.truth)])
     row = {
         "recording": result.name,
         "model": model,

@@ -61,7 +61,8 @@ def score_recording(
     cuts = cuts or {"even-cuts": EvenCuts().cut(None, times_s)}
     cuts = {name: _within(cut, len(times_s)) for name, cut in saved_cuts.items()} | cuts
     truth = recording.actions[recording.rows_at(times_s)]
-    return Segmented(recording.name, recording.session_name, times_s, truth, cuts), damage
+    name, session = recording.name, recording.session_name
+    return Segmented(name, session, times_s, truth, cuts, recording.event_starts), damage
 
 
 def _within(cut: Cut, frames: int) -> Cut:

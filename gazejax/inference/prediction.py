@@ -9,7 +9,7 @@ import numpy as np
 
 from gazejax.camera import DEFAULT_FOV_DEG, Camera
 from gazejax.errors import InputError, warn_of_damage
-from gazejax.files import PathLike, check_outputs
+from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.lens_file import lens_file_of, stored_camera
 from gazejax.inference.maps_file import saving_maps
 from gazejax.inference.pipeline import Live, Observations, gather, observe
@@ -43,6 +43,7 @@ def predict(  # type: ignore[misc]
     save_maps: PathLike | None = None,
     checkpoint: PathLike | None = None,
     params: PathLike | Constants | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Track | dict[str, Track]:
     """Predicts where the wearer looks in every frame.
@@ -65,6 +66,7 @@ def predict(  # type: ignore[misc]
         save_maps: an .npz file to write every frame's map to, at the model's own resolution.
         checkpoint: a training workdir or exported weights, for the trained models.
         params: a file from `gazejax calibrate`, or constants such as `surprise.Params()`.
+        force: replaces `save_maps` even if gazejax did not write it.
         progress: shows a bar on a terminal.
 
     Example:
@@ -77,6 +79,7 @@ def predict(  # type: ignore[misc]
     if not built or (save_maps and len(built) > 1):
         raise InputError(f"give one model{' with save_maps' * bool(built)}, and not {len(built)}")
     video = open_video(source, fps=fps, start_s=start_s, end_s=end_s, proxy=proxy)
+    save_maps = save_maps and Output.of(save_maps, force)
     check_outputs([save_maps] if save_maps else [], video.files)
     camera = camera_of(video, fov_deg, fisheye)
     tracks = tracks_of(video, built, camera, seed, map_size, progress, save_maps)
