@@ -106,3 +106,10 @@ def test_luck_is_seldom_taken_for_a_gain_even_when_errors_linger(rng):
     lingering = rng.normal(0, 1, (2000, 8)).repeat(30, axis=1)
     assert sum(is_clear_gain(gains, blocks) for gains in lingering) <= 6
     assert sum(is_clear_gain(gains + 3, blocks) for gains in lingering[:100]) > 95
+
+
+def test_from_nothing_trains_the_small_network_without_a_prior(command, recordings, tmp_path):
+    words = ("--data", recordings, "--workdir", tmp_path, "--steps", 2, "--holdout", 0)
+    assert command("train", "--model", "yin", *words, "--from-nothing")[0] == 0
+    stored = json.loads((tmp_path / "weights" / "model.json").read_text())["config"]
+    assert (stored["preset"], stored["start_prior_deg"]) == ("tiny", [])

@@ -48,6 +48,13 @@ def add_flags(parser: ArgumentParser) -> None:
     add("--keep", choices=KEEP, help="gaze networks: which weights to export")
     add("--augment", action=BooleanOptionalAction, help="gaze networks: mirror, shift and recolour")
     add(
+        "--from-nothing",
+        dest="start_prior_deg",
+        action="store_const",
+        const=(),
+        help="gaze networks: draw the whole map, as published, and correct no prior",
+    )
+    add(
         "--horizon-weights",
         type=numbers,
         metavar="1,1,...",
