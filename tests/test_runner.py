@@ -87,3 +87,11 @@ def test_inner_bars_move_the_outer_one_by_their_shares():
     with as_part(shares.append), progress_bar("video", 200, " frames", False) as advance:
         advance(50)
     assert shares == [0.25]
+
+
+def test_convert_gives_the_same_tables_in_two_processes(command, recordings, tmp_path):
+    def tables(jobs):
+        assert command("convert", recordings, "--out", tmp_path / jobs, "--jobs", jobs)[0] == 0
+        return {path.name: path.read_bytes() for path in (tmp_path / jobs).glob("*.csv")}
+
+    assert len(alone := tables("1")) == 3 and tables("2") == alone

@@ -24,6 +24,7 @@ from gazejax.cli.flags import (
 from gazejax.cli.messages import report_failures, say
 
 if TYPE_CHECKING:
+    from gazejax.batch import PerProcess
     from gazejax.recordings import Entry, ReadOptions
 
 
@@ -41,17 +42,17 @@ def add_flags(parser: ArgumentParser) -> None:
 
 def run(flags: Namespace) -> int:
     """Runs the command, and returns its exit status."""
-    from gazejax.batch import Task, run_tasks
+    from gazejax.batch import PerProcess, Task, run_tasks
     from gazejax.recordings.discovery import find_recordings
 
     flags = with_absolute_paths(flags) if flags.scheduler else flags
     options = reading_options(flags)
-    entries, failures, notes = find_recordings([flags.recording], options)
+    # An entry holds the listing of the whole folder, so each process makes its own.
+    found = PerProcess(partial(find_recordings, [flags.recording], options))
+    entries, failures, notes = found()
     inputs = {name: _as_input(name, entry) for name, entry in entries.items()}
     plans = unfinished(plan_outputs(flags, {"out": ".csv"}, inputs, False), inputs, failures)
-    tasks = [
-        Task(name, partial(_convert, name, entries[name], options, plans[name])) for name in plans
-    ]
+    tasks = [Task(name, partial(_convert, name, found, options, plans[name])) for name in plans]
     without_gaze = []
     for name, outcome in zip(plans, run_tasks(tasks, workers_of(flags), True), strict=True):
         summary, damage = outcome.result or (None, None)
@@ -75,12 +76,12 @@ def _as_input(name: str, entry: "Entry") -> Input:
 
 
 def _convert(
-    name: str, entry: "Entry", options: "ReadOptions", outputs: Outputs
+    name: str, found: "PerProcess", options: "ReadOptions", outputs: Outputs
 ) -> tuple[str | None, str | None]:
     """A line about what was written, if the recording has gaze, and one about any damage."""
     from gazejax.recordings.discovery import damage_of, load_recording
 
-    recording = load_recording(name, entry, options)
+    recording = load_recording(name, found()[0][name], options)
     if not recording.has("gaze"):
         return None, damage_of(recording)
     recording.to_csv((marked_as_damaged(outputs) if recording.damage else outputs)["out"])

@@ -17,6 +17,8 @@ from gazejax.vision.reduction import Reduction
 
 MAX_SIDE_PX = 8192
 MAX_HOURS = 24
+HUGE_FROM_PX = 4096 * 2304
+"""Frames with more pixels than this are drawn on in a way that saves memory rather than time."""
 TIME_TOLERANCE_S = 1e-6
 """A frame this close to the start or end of a range counts as lying on it."""
 

@@ -9,7 +9,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from gazejax.files import PathLike, writing
-from gazejax.video.base import Orientation, Video
+from gazejax.video.base import HUGE_FROM_PX, Orientation, Video
 from gazejax.video.container import MADE_BY
 from gazejax.video.sequence import as_frame
 from gazejax.video.sound import SoundTrack
@@ -19,12 +19,11 @@ _TICK_S = Fraction(1, 90_000)
 _BT601 = 6
 _MATRICES_THAT_PLAY = {1, 2, 5, _BT601, 9}
 """By their numbers in H.273: BT.709, none stated, the two of BT.601, and BT.2020."""
-_HUGE_FROM_PX = 4096 * 2304
 
 
 def encoder_options(width_px: int, height_px: int) -> dict[str, str]:
     """Gives x264's settings. Above 4K it holds no frames back, for each takes 200 MB."""
-    frugal = {"tune": "zerolatency"} if width_px * height_px > _HUGE_FROM_PX else {}
+    frugal = {"tune": "zerolatency"} if width_px * height_px > HUGE_FROM_PX else {}
     return {"preset": "superfast", "crf": "23", **frugal}
 
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import av
 from av.container import InputContainer
 
+from gazejax.video.base import HUGE_FROM_PX
 from gazejax.video.clock import Restarts
 from gazejax.video.cores import decoder_threads
 from gazejax.video.damage import DamageWatch
@@ -77,6 +78,8 @@ class Reading:
         decoder = self.decoder
         decoder.thread_type, decoder.thread_count = "AUTO", decoder_threads()
         if for_display:
+            if decoder.width * decoder.height > HUGE_FROM_PX:  # Each thread would hold a frame.
+                decoder.thread_count = min(decoder.thread_count, 2)
             return
         if decoder.name == "mjpeg":
             decoder.options = {"lowres": str(halvings)}
