@@ -10,7 +10,6 @@ import numpy as np
 from gazejax.camera import Camera
 from gazejax.files import Output, PathLike, check_outputs
 from gazejax.files.tables import gaze_columns, write_columns
-from gazejax.metrics.segments import run_starts
 from gazejax.times import nearest
 from gazejax.video import Video
 
@@ -92,6 +91,8 @@ class Recording:
         """Gives the first frame and the label of each labelled event, or None without labels."""
         if self.actions is None:
             return None
+        from gazejax.metrics.segments import run_starts  # Late, or `convert` would wait for JAX.
+
         starts = run_starts(self.actions)
         if self.event_starts is not None:
             starts = np.union1d(starts, self.event_starts)

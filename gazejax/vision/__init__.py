@@ -4,7 +4,3 @@
 motion and optical flow, `view` finds the part of a frame that is not a black border, and `exposure`
 brightens dim footage.
 """
-
-from gazejax.vision import colour, exposure, filters, motion, view
-
-__all__ = ["colour", "exposure", "filters", "motion", "view"]
